@@ -1,0 +1,97 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Environment } from "../../host/run";
+import { flag, without } from "../arguments";
+import type { Agent, Launch, LaunchRequest, Verdict } from "../definition";
+import { commonHooks, hookReader, hookTimeoutSeconds } from "../hooks";
+import { boxedComposer } from "../screen";
+import { anyFileMatches } from "../transcripts";
+import { rules } from "./rules";
+
+const home = (env: Environment) => env.CODEX_HOME || join(env.HOME ?? "", ".codex");
+
+const conversationWords = { bare: ["--last", "--all"], valued: ["resume", "fork"] };
+
+// A JSON string is also a TOML string.
+const setting = (key: string, toml: string) => ["-c", `${key}=${toml}`];
+
+/** Codex runs a hook only if its hash is trusted. These flags trust Muster's own hooks, for this launch alone. */
+function hookFlags(hookCommand: LaunchRequest["hookCommand"]): string[] {
+  const hooks = Object.entries(commonHooks).map(([event, kind]) => {
+    const command = hookCommand(kind);
+    const name = event.replace(/\B[A-Z]/g, "_$&").toLowerCase();
+    const identity = {
+      event_name: name,
+      hooks: [{ async: false, command, timeout: hookTimeoutSeconds, type: "command" }],
+    };
+    const hash = Bun.SHA256.hash(JSON.stringify(identity), "hex");
+    return {
+      flags: setting(
+        `hooks.${event}`,
+        `[{hooks=[{type="command",command=${JSON.stringify(command)},timeout=${hookTimeoutSeconds}}]}]`,
+      ),
+      trust: `"/<session-flags>/config.toml:${name}:0:0"={trusted_hash="sha256:${hash}"}`,
+    };
+  });
+  return [
+    ...hooks.flatMap(({ flags }) => flags),
+    ...setting("hooks.state", `{${hooks.map(({ trust }) => trust).join(",")}}`),
+  ];
+}
+
+function launch({ configured, args, model, effort, conversation, hookCommand }: LaunchRequest): Launch {
+  const ours = [
+    // A shared server would run turns outside the pane, with another pane's environment.
+    "--no-daemon",
+    ...hookFlags(hookCommand),
+    // No hook fires between /clear and the next prompt, so the title carries the conversation.
+    ...setting("tui.terminal_title", '["activity","run-state","session-id"]'),
+    ...flag("--model", model),
+    ...(effort === undefined ? [] : setting("model_reasoning_effort", JSON.stringify(effort))),
+  ];
+  // Codex refuses a flag given twice.
+  const theirs = (words: string[]) =>
+    (conversation ? without(words, conversationWords) : words).filter((word) => word !== "--no-daemon");
+  const argv = [configured.command ?? "codex", ...theirs(configured.args), ...ours, ...theirs(args)];
+  return conversation?.exists
+    ? { argv: [...argv, "resume", conversation.id], conversationId: conversation.id }
+    : { argv };
+}
+
+const statusCodes = new Map<string | undefined, Verdict>([
+  ["idle", { status: "idle", reason: "ready" }],
+  ["done", { status: "idle", reason: "ready" }],
+  ["working", { status: "working", reason: "in a turn" }],
+  ["blocked", { status: "waiting", reason: "a dialog is open" }],
+  ["error", { status: "error", reason: "the turn failed" }],
+]);
+
+/** The title cuts the id short. The lock that Codex holds on the conversation is named for all of it. */
+function conversationInTitle(title: string, env: Environment): string | undefined {
+  const start = /\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]+/.exec(title)?.[0];
+  const locks = join(home(env), "thread-writer-locks");
+  if (!start || !existsSync(locks)) return undefined;
+  return readdirSync(locks)
+    .find((name) => name.startsWith(start))
+    ?.replace(/\.lock$/, "");
+}
+
+export const codex: Agent = {
+  name: "codex",
+  installHint: "Install Codex with `npm install -g @openai/codex`",
+  options: ["model", "effort"],
+  launch,
+  rules,
+  findComposer: (screen) => boxedComposer(screen, { marker: /^›(\s|$)/, placeholder: /^Ask Codex to do anything$/ }),
+  // Tab submits as Enter does, but unlike Enter it cannot approve a dialog.
+  input: {
+    kind: "composer",
+    submitKey: "Tab",
+    commandLike: /^\s*\//,
+    collapsed: /^\[Pasted Content [\d,]+ chars\]( #\d+)?$/,
+  },
+  readHook: hookReader({}),
+  readStatusCode: ({ app, state }) => (app === "codex" ? statusCodes.get(state) : undefined),
+  conversationInTitle,
+  hasTranscript: (id, env) => anyFileMatches(join(home(env), "sessions"), `*/*/*/rollout-*-${id}.jsonl*`),
+};

@@ -1,0 +1,66 @@
+import { type ScreenRule, theQuestion } from "../rules";
+
+const notice: ScreenRule["quote"] = ["latest", /^■ ((?:.+\n?)+)/g];
+
+export const rules: ScreenRule[] = [
+  { id: "action-required", status: "waiting", reason: "a dialog is open", when: { title: /^\[ . \] Action Required/ } },
+  { id: "starting", status: "starting", reason: "starting up", when: { title: /^(\S )?Starting\b/ } },
+  { id: "spinner", status: "working", reason: "in a turn", when: { title: /^[\u2801-\u28ff] (?!Ready \|)/ } },
+  { id: "ready", status: "idle", reason: "ready", when: { title: /^(\S )?Ready \|/ } },
+
+  {
+    id: "dialog",
+    status: "waiting",
+    reason: "a dialog is open",
+    composer: "absent",
+    when: {
+      bottom: /\benter\s+(to\s+)?(confirm|continue|select|submit)\b|\besc\s+(to\s+)?(cancel|back|go|close|skip)\b/i,
+    },
+    quote: theQuestion,
+  },
+  {
+    id: "menu",
+    status: "waiting",
+    reason: "a menu is open",
+    composer: "absent",
+    when: { screen: /^ {0,2}[›>] \d+\. \S[\s\S]*^ +\d+\. \S/m },
+    quote: theQuestion,
+  },
+  {
+    id: "retrying",
+    status: "working",
+    reason: "retrying after an API error",
+    isMidTurn: true,
+    when: { latest: /^[•◦] Reconnecting\.\.\. / },
+  },
+  {
+    id: "interrupt-hint",
+    status: "working",
+    reason: "in a turn",
+    when: { footer: /\besc to interrupt\b|\btab to queue\b/ },
+  },
+  {
+    id: "status-line",
+    status: "working",
+    reason: "in a turn",
+    when: { latest: /^[•◦] [^\n]*\(\d[\dhms ]*• esc to interrupt\)/ },
+  },
+  {
+    id: "limit",
+    status: "limited",
+    reason: "a usage limit was reached",
+    when: { latest: /^■ [\s\S]*(\bstatus:?\s+429\b|\b(usage|rate)\s+limit\b)/i },
+    quote: notice,
+  },
+  {
+    id: "api-error",
+    status: "error",
+    reason: "the turn failed",
+    when: {
+      latest:
+        /^■ (?!Conversation interrupted)[\s\S]*(\bstatus:?\s+\d{3}\b|error|stream\s+disconnected|high\s+demand|sign\s+in|context\s+window)/i,
+    },
+    quote: notice,
+  },
+  { id: "composer", status: "idle", reason: "ready", composer: "shown", when: {} },
+];

@@ -1,0 +1,77 @@
+// The hook events and payloads that several agents have in common.
+import { z } from "zod";
+import { oneLine } from "../common/text";
+import type { HookReport, LaunchRequest } from "./definition";
+
+/** Well above the longest that the daemon holds a hook. */
+export const hookTimeoutSeconds = 10;
+
+export const commonHooks = {
+  SessionStart: "lasting",
+  UserPromptSubmit: "lasting",
+  Stop: "lasting",
+  PreToolUse: "fleeting",
+  PermissionRequest: "fleeting",
+  PostToolUse: "fleeting",
+} as const satisfies Record<string, Parameters<LaunchRequest["hookCommand"]>[0]>;
+
+const text = z.string().optional().catch(undefined);
+
+const payloadSchema = z.object({
+  hook_event_name: z.string(),
+  session_id: z.guid().optional().catch(undefined),
+  agent_id: text,
+  source: text,
+  prompt: text,
+  error: text,
+  last_assistant_message: text,
+  tool_name: text,
+  tool_use_id: text,
+  tool_input: z
+    .object({ command: text, file_path: text, url: text, questions: z.array(z.object({ question: text })).optional() })
+    .optional()
+    .catch(undefined),
+});
+export type HookPayload = z.infer<typeof payloadSchema>;
+
+function describeTool({ tool_name: name = "a tool", tool_input: input }: HookPayload): string {
+  const subject = input?.command ?? input?.file_path ?? input?.url;
+  return oneLine(input?.questions?.[0]?.question ?? (subject ? `${name}: ${subject}` : name));
+}
+
+export const toolReport = (payload: HookPayload, isStarting: boolean): HookReport => ({
+  verdict: { status: "working", reason: isStarting ? describeTool(payload) : "in a turn" },
+  tool: { id: payload.tool_use_id ?? "", isStarting },
+  precedesDialog: isStarting,
+});
+
+type Readers = Record<string, (payload: HookPayload) => HookReport>;
+
+const commonReaders: Readers = {
+  // Compacting starts a session in the middle of a turn.
+  SessionStart: ({ source }) => (source === "compact" ? {} : { verdict: { status: "idle", reason: "ready" } }),
+  UserPromptSubmit: ({ prompt }) => ({ verdict: { status: "working", reason: "in a turn" }, prompt }),
+  PreToolUse: (payload) => toolReport(payload, true),
+  PostToolUse: (payload) => toolReport(payload, false),
+  PermissionRequest: (payload) => ({
+    verdict: { status: "waiting", reason: describeTool(payload) },
+    precedesDialog: true,
+  }),
+  Stop: () => ({ verdict: { status: "idle", reason: "turn finished" } }),
+};
+
+/** Makes an agent's `readHook` from the common events and its own. */
+export function hookReader(ownReaders: Readers) {
+  const readers = new Map(Object.entries({ ...commonReaders, ...ownReaders }));
+  return (json: unknown): HookReport | undefined => {
+    const payload = payloadSchema.safeParse(json).data;
+    const report = payload && readers.get(payload.hook_event_name)?.(payload);
+    if (!payload?.agent_id) return report && { ...report, conversationId: payload?.session_id };
+    // A subagent's dialogs open in the same pane, but its turns and conversation are its own.
+    return {
+      tool: report?.tool,
+      precedesDialog: report?.precedesDialog,
+      verdict: report?.verdict?.status === "waiting" ? report.verdict : undefined,
+    };
+  };
+}

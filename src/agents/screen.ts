@@ -1,0 +1,80 @@
+/** A saved screen has no cursor or program, and may have no title. */
+export type ScreenSource = { text: string; title?: string; cursor?: { x: number; y: number }; program?: string };
+
+export type Screen = ScreenSource & {
+  /** Without styles or trailing blanks. */
+  lines: string[];
+};
+
+/** The agent's input box. */
+export type Composer = {
+  /** What is typed in it. A dim suggestion is not typed. */
+  text: string;
+  /** Its first and last line on the screen, borders included. */
+  top: number;
+  bottom: number;
+};
+
+export function readScreen(source: ScreenSource): Screen {
+  const lines = Bun.stripANSI(source.text).trimEnd().split("\n");
+  return { ...source, lines: lines.map((line) => line.trimEnd()) };
+}
+
+/** Drops dim text, and the block cursor that sits on its first letter. */
+function withoutDim(styled: string): string {
+  let [isDim, isInverse] = [false, false];
+  let solid = "";
+  let cursorCell = "";
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the terminal's style codes
+  for (const [index, part] of styled.split(/\x1b\[([\d;:]*)m/).entries()) {
+    if (index % 2 === 1) {
+      for (const code of part
+        .replace(/\b[345]8;(5;\d+|2;\d+;\d+;\d+)/g, "colour")
+        .split(";")
+        .map(Number)) {
+        isDim = code === 2 || (isDim && code !== 0 && code !== 22);
+        isInverse = code === 7 || (isInverse && code !== 0 && code !== 27);
+      }
+    } else if (part) {
+      if (!isDim) solid += cursorCell;
+      cursorCell = isInverse && !isDim ? part : "";
+      if (isDim) solid += part.replace(/[^\n]/g, " ");
+      else if (!isInverse) solid += part;
+    }
+  }
+  return Bun.stripANSI(solid + cursorCell);
+}
+
+// A border starts at the left edge, which an agent's answer never reaches. It may hold a label.
+const isBorder = (line: string) => /^─{3}.*─$/.test(line);
+
+/** Finds a composer drawn between two horizontal lines, whose first line starts with `marker`. */
+export function boxedComposer(screen: Screen, style: { marker: RegExp; placeholder: RegExp }): Composer | undefined {
+  const { lines } = screen;
+  const bottom = lines.findLastIndex(isBorder);
+  const top = lines.findLastIndex((line, index) => index < bottom && isBorder(line));
+  const inside = lines.slice(top + 1, bottom);
+  const isShellMode = inside[0]?.startsWith("!");
+  if (
+    top < 0 ||
+    !(isShellMode || style.marker.test(inside[0] ?? "")) ||
+    inside.slice(1).some((line) => /^\S/.test(line))
+  )
+    return undefined;
+
+  const typed = withoutDim(screen.text.split("\n", bottom).slice(top).join("\n")).split("\n").slice(1);
+  // A composer that has scrolled shows arrows at its right edge.
+  const text = typed
+    .map((line) =>
+      line
+        .slice(2)
+        .replace(/ {2,}[↑↓]\s*$/, "")
+        .trimEnd(),
+    )
+    .join("\n")
+    .trim();
+  if (isShellMode) return { text: `!${text}`, top, bottom };
+  // Without colour a placeholder is not dim, but the cursor is still in front of it.
+  const isPlaceholder = style.placeholder.test(text) && (screen.cursor?.x ?? 0) <= 2;
+  return { text: isPlaceholder ? "" : text, top, bottom };
+}

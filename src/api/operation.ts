@@ -1,0 +1,35 @@
+import { os } from "@orpc/server";
+import { z } from "zod";
+import { MusterError } from "../common/errors";
+import { limits } from "../common/limits";
+import type { Overrides } from "../config/overrides";
+
+export type Caller =
+  | { kind: "user" }
+  /** Any process inside a managed session. */
+  | { kind: "session"; sessionId: string }
+  /** A program that the daemon runs, such as a git hook; or a peer that cannot be told. */
+  | { kind: "command" };
+
+export type Right = "read" | "report" | "control";
+
+export type CallContext = { caller: Caller /** Settings pinned by the caller's environment. */; overrides: Overrides };
+
+const granted: Record<Caller["kind"], Right[]> = {
+  user: ["read", "report", "control"],
+  session: ["read", "report"],
+  command: ["read"],
+};
+
+/** Starts the declaration of an operation, with the right that it needs. */
+export const operation = (right: Right) => os.$context<CallContext>().$meta<{ right?: Right }>({ right });
+
+/** An operation that declares no right is open to nobody. */
+export function authorise(caller: Caller, right: Right | undefined): void {
+  if (right && granted[caller.kind].includes(right)) return;
+  const where =
+    caller.kind === "session" ? "inside a Muster session" : "from a program that Muster cannot tell is yours";
+  throw new MusterError(`Only the user may do that, and this command runs ${where}. Run it from your own terminal.`);
+}
+
+export const timeoutSeconds = z.number().min(0).max(limits.timeoutSeconds).optional();

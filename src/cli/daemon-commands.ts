@@ -1,0 +1,108 @@
+import { type Command, Option } from "commander";
+import { connect, endDaemon } from "../client/connect";
+import { type Connection, dial } from "../client/connection";
+import { MusterError } from "../common/errors";
+import { plural, shellJoin } from "../common/text";
+import { findPaths } from "../config/paths";
+import { print, table } from "./output";
+import { dryRunOption } from "./session-commands";
+
+async function printStatus({ api }: Connection, command: Command): Promise<void> {
+  const status = await api.daemon.status();
+  print(command, status, () =>
+    table([
+      ["Daemon", `process ${status.pid}, version ${status.version}`],
+      ["Sessions", String(status.sessions)],
+      ["State", status.stateDir],
+      ["tmux socket", status.tmuxSocket],
+      ...(status.configProblem ? [["Config", status.configProblem]] : []),
+    ]),
+  );
+}
+
+async function isRunning(): Promise<boolean> {
+  const connection = await dial(findPaths().socket);
+  connection?.close();
+  return connection !== undefined;
+}
+
+async function stop(request: { sessionsToo: boolean; dryRun?: boolean }) {
+  const result = await (await connect()).api.daemon.stop(request);
+  if (!request.dryRun) await endDaemon(result.pid, findPaths(), 0);
+  return result;
+}
+
+async function checkConfig(_options: unknown, command: Command): Promise<void> {
+  const report = await (await connect()).api.config.check();
+  const settings = Object.entries(report.settings).map(([key, value]) => [
+    key,
+    value,
+    report.pinnedBy[key] ? `(from ${report.pinnedBy[key]})` : "",
+  ]);
+  const agents = report.agents.map(({ name, argv, variables, problem }) =>
+    [`${name}:`, shellJoin(argv), variables.length > 0 && `with ${variables.join(", ")} set`, problem]
+      .filter(Boolean)
+      .join("\n  "),
+  );
+  print(command, report, () => [`${report.file} is valid.`, table(settings), ...agents].join("\n\n"));
+}
+
+export function addDaemonCommands(program: Command): void {
+  program
+    .command("config")
+    .description("work with the config file")
+    .command("check")
+    .description("test the config, and print the command that each agent would launch")
+    .action(checkConfig);
+
+  const daemon = program.command("daemon").description("control the daemon, which any command starts if it needs one");
+
+  daemon
+    .command("start")
+    .description("start it in the background, unless it is running")
+    .action(async (_options, command: Command) => printStatus(await connect(), command));
+
+  daemon
+    .command("status")
+    .description("say whether it is running; exit 1 if not")
+    .action(async (_options, command: Command) => {
+      if (!(await isRunning()))
+        throw new MusterError("The daemon is not running. Start it with `muster daemon start`.");
+      await printStatus(await connect(), command);
+    });
+
+  daemon
+    .command("stop")
+    .description("stop it; agents keep running")
+    .option(...dryRunOption)
+    .action(async ({ dryRun }: { dryRun?: boolean }, command: Command) => {
+      if (!(await isRunning())) return print(command, { pid: null }, () => "The daemon is not running.");
+      const { pid } = await stop({ sessionsToo: false, dryRun });
+      print(command, { pid }, () => `${dryRun ? "Would stop" : "Stopped"} the daemon. Agents keep running.`);
+    });
+
+  daemon
+    .command("run")
+    .description("run it in the foreground")
+    .addOption(new Option("--on-demand").hideHelp())
+    .action(async ({ onDemand }: { onDemand?: boolean }) => {
+      const { runDaemon } = await import("../daemon/run");
+      const paths = findPaths();
+      if (await runDaemon(paths)) await new Promise(() => {});
+      if (!onDemand)
+        throw new MusterError(`A daemon is already running for ${paths.state}. Stop it with \`muster daemon stop\`.`);
+    });
+
+  program
+    .command("down")
+    .description("stop every session and the daemon; the rows stay")
+    .option(...dryRunOption)
+    .action(async ({ dryRun }: { dryRun?: boolean }, command: Command) => {
+      const result = await stop({ sessionsToo: true, dryRun });
+      print(
+        command,
+        result,
+        () => `${dryRun ? "Would stop" : "Stopped"} ${plural(result.stopped.length, "session")} and the daemon.`,
+      );
+    });
+}

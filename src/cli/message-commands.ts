@@ -1,0 +1,81 @@
+import type { Command } from "commander";
+import { acrossRestarts, connect } from "../client/connect";
+import { oneLine } from "../common/text";
+import { messageText, seconds } from "./input";
+import { print, table } from "./output";
+import { dryRunOption } from "./session-commands";
+
+type SendOptions = { wait?: boolean; timeout?: number; now?: boolean; command?: boolean; dryRun?: boolean };
+
+async function send(
+  session: string,
+  words: string,
+  { wait, timeout, ...how }: SendOptions,
+  command: Command,
+): Promise<void> {
+  const text = await messageText(words);
+  const queued = await (await connect()).api.messages.send({ session, text, ...how });
+  if (!queued) return print(command, { id: null, state: "queued" }, () => `Would queue the message for "${session}".`);
+  const isWaiting = wait || timeout !== undefined;
+  const { id, state, reason } = isWaiting
+    ? await acrossRestarts(timeout, (api, timeoutSeconds) => api.messages.wait({ id: queued.id, timeoutSeconds }))
+    : queued;
+  print(command, { id, state, reason }, () => `Message ${id} is ${state}${reason ? `: ${reason}` : ""}.`);
+  if (state !== "delivered" && (isWaiting || state !== "queued")) process.exitCode = 1;
+}
+
+export function addMessageCommands(program: Command): void {
+  program
+    .command("send")
+    .description("queue a message, to be typed in when that is safe")
+    .argument("<name>")
+    .argument("<text>", "the message, or - to read it from standard input; put -- before text that starts with a dash")
+    .option("--wait", "return once it is no longer queued; exit 1 unless it was delivered")
+    .option("--timeout <seconds>", "wait no longer than this; the message stays queued", seconds)
+    .option("--now", "go ahead of the queue, and do not wait for the turn to end")
+    .option("--command", "run it as the agent's slash command, not as text")
+    .option(...dryRunOption)
+    .action(send);
+
+  const messages = program.command("messages").description("see and cancel queued messages");
+
+  messages
+    .command("ls", { isDefault: true })
+    .description("list the messages that are held, and why")
+    .argument("[name]", "only this session's")
+    .option("--all", "the last 1,000 in any state")
+    .action(async (session: string | undefined, { all }: { all?: boolean }, command: Command) => {
+      const receipts = await (await connect()).api.messages.list({ session, all });
+      const rows = receipts.map(({ id, session, state, text, reason }) => [
+        id,
+        session ?? "(removed)",
+        state,
+        oneLine(text, 40),
+        reason ?? "",
+      ]);
+      print(command, receipts, () =>
+        rows.length > 0
+          ? table([["ID", "SESSION", "STATE", "TEXT", "WHY"], ...rows])
+          : `No messages${all ? "" : " are queued"}.`,
+      );
+    });
+
+  messages
+    .command("show")
+    .description("print a message's whole text")
+    .argument("<id>")
+    .action(async (id: string, _options, command: Command) => {
+      const message = await (await connect()).api.messages.show({ id });
+      print(command, message, () => message.text);
+    });
+
+  messages
+    .command("cancel")
+    .description("take a message out of the queue")
+    .argument("<id>")
+    .option(...dryRunOption)
+    .action(async (id: string, { dryRun }: { dryRun?: boolean }, command: Command) => {
+      const receipt = await (await connect()).api.messages.cancel({ id, dryRun });
+      print(command, receipt, () => `${dryRun ? "Would cancel" : "Cancelled"} ${id}.`);
+    });
+}

@@ -1,0 +1,36 @@
+import { writeSync } from "node:fs";
+import type { Command } from "commander";
+import { codeOf } from "../common/errors";
+import { harmless } from "../common/text";
+
+/** Writes all of it before returning, since the process exits as soon as a command is done. */
+export function write(text: string, descriptor: 1 | 2 = 1): void {
+  for (let rest = Buffer.from(text); rest.length > 0; ) {
+    try {
+      rest = rest.subarray(writeSync(descriptor, rest));
+    } catch (error) {
+      // The reader has seen enough, as with `| head`.
+      if (codeOf(error) === "EPIPE") process.exit(0);
+      if (codeOf(error) !== "EAGAIN") throw error;
+      Bun.sleepSync(1);
+    }
+  }
+}
+
+export const warn = (text: string): void => write(`muster: ${harmless(text)}\n`, 2);
+
+export const wantsJson = (command: Command): boolean => command.optsWithGlobals().json === true;
+
+/** Prints a command's result: as JSON if asked, else in words. */
+export function print(command: Command, result: unknown, inWords: () => string): void {
+  write(`${wantsJson(command) ? JSON.stringify(result) : harmless(inWords())}\n`);
+}
+
+export function table(rows: string[][]): string {
+  const widths =
+    rows[0]?.map((_, column) =>
+      rows.reduce((widest, row) => Math.max(widest, Bun.stringWidth(row[column] ?? "")), 0),
+    ) ?? [];
+  const pad = (cell: string, column: number) => cell + " ".repeat((widths[column] ?? 0) - Bun.stringWidth(cell));
+  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}

@@ -1,0 +1,145 @@
+import { resolve } from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { connect } from "../client/connect";
+import { describeWorktreeFate, shortPath } from "../client/wording";
+import { MusterError } from "../common/errors";
+import { shellJoin } from "../common/text";
+import { expandHome } from "../config/paths";
+import { messageText } from "./input";
+import { print, warn } from "./output";
+
+type NewOptions = {
+  agent?: string;
+  dir?: string;
+  worktree?: boolean;
+  branch?: string;
+  tabOf?: string;
+  prompt?: string;
+  model?: string;
+  effort?: string;
+  env?: Record<string, string>;
+  keepAlive?: boolean;
+  dryRun?: boolean;
+};
+
+export const dryRunOption = ["--dry-run", "say what would happen, and change nothing"] as const;
+
+function addVariable(pair: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [name, value] = pair.split(/=(.*)/s, 2);
+  if (!name || value === undefined) throw new InvalidArgumentError("Write it as NAME=value.");
+  return { ...earlier, [name]: value };
+}
+
+async function create(name: string, args: string[], options: NewOptions, command: Command): Promise<void> {
+  const { dir = ".", worktree = false, branch, tabOf, prompt, dryRun, ...spec } = options;
+  const place =
+    tabOf === undefined
+      ? { dir: resolve(expandHome(dir)), worktree: worktree || branch !== undefined, branch }
+      : { tabOf };
+  const request = { ...spec, name, args, place, prompt: prompt === undefined ? undefined : await messageText(prompt) };
+  const { api } = await connect();
+  const where = (at: { dir: string; branch: string | null }) =>
+    `in ${shortPath(at.dir)}${at.branch ? `, on the branch ${at.branch}` : ""}`;
+  if (dryRun) {
+    const plan = await api.sessions.plan(request);
+    return print(command, plan, () => `Would start "${plan.name}" ${where(plan)}, running:\n${shellJoin(plan.argv)}`);
+  }
+  const { session, warning } = await api.sessions.create(request);
+  if (warning) warn(`${warning} The last good config was used.`);
+  print(command, session, () => `Started "${session.name}" (${session.agent}) ${where(session)}.`);
+}
+
+async function attach(session: string): Promise<void> {
+  const connection = await connect();
+  const argv = await connection.api.sessions.attach({ session });
+  connection.close();
+  if (!process.stdin.isTTY)
+    throw new MusterError("Attaching needs a terminal. To see the screen from a script, use `muster read`.");
+  // Without TMUX, this also works from inside the user's own tmux.
+  const client = Bun.spawn(argv, {
+    stdio: ["inherit", "inherit", "inherit"],
+    env: { ...process.env, TMUX: undefined },
+  });
+  if ((await client.exited) !== 0) process.exitCode = 1;
+}
+
+export function addSessionCommands(program: Command, rawArgs: string[]): void {
+  program
+    .command("new")
+    .description("start a session")
+    .usage("<name> [options] [-- args...]")
+    .argument("<name>")
+    .argument("[args...]", "after --: more arguments for the agent, or for a shell the command to run")
+    .option("-a, --agent <agent>", "the agent to run; `muster config check` lists them")
+    .option("-d, --dir <dir>", "where it works (default: here)")
+    .option("-w, --worktree", "work in a new git worktree, on a new branch")
+    .option("-b, --branch <branch>", "the new branch's name; implies --worktree")
+    .addOption(
+      new Option("--tab-of <session>", "share that session's workspace").conflicts(["dir", "worktree", "branch"]),
+    )
+    .option("-p, --prompt <text>", "the first message, or - to read it from standard input")
+    .option("-m, --model <model>", "the model to use")
+    .option("--effort <level>", "how hard the model thinks")
+    .option("-e, --env <NAME=value>", "set a variable; may be repeated", addVariable)
+    .option("--keep-alive", "restart the agent whenever it quits")
+    .option(...dryRunOption)
+    .action((name: string, args: string[], options: NewOptions, command: Command) => {
+      // A stray word would become the agent's prompt, again at every restart.
+      const afterDashes = rawArgs.includes("--") ? rawArgs.length - rawArgs.indexOf("--") - 1 : 0;
+      if (args.length > afterDashes) {
+        throw new MusterError(
+          `Unexpected "${args[0]}". Quote a name that has spaces, and put the agent's arguments after --.`,
+          "usage",
+        );
+      }
+      return create(name, args, options, command);
+    });
+
+  program
+    .command("attach")
+    .description("work in a session, full screen; Ctrl+Q leaves")
+    .argument("<name>")
+    .action(attach);
+
+  program
+    .command("rename")
+    .description("rename a session")
+    .argument("<name>")
+    .argument("<new-name>")
+    .action(async (session: string, name: string, _options, command: Command) => {
+      const view = await (await connect()).api.sessions.rename({ session, name });
+      print(command, view, () => `Renamed to "${view.name}".`);
+    });
+
+  const changes = [
+    { verb: "stop", done: "Stopped", description: "end a session's process, and keep its row" },
+    { verb: "restart", done: "Restarted", description: "start a session again, in its conversation" },
+  ] as const;
+  for (const { verb, done, description } of changes) {
+    program
+      .command(verb)
+      .description(description)
+      .argument("<name>")
+      .option(...dryRunOption)
+      .action(async (session: string, { dryRun }: { dryRun?: boolean }, command: Command) => {
+        const view = await (await connect()).api.sessions[verb]({ session, dryRun });
+        print(command, view, () => `${dryRun ? `Would ${verb}` : done} "${view.name}".`);
+      });
+  }
+
+  program
+    .command("rm")
+    .description("end and remove a session, and its worktree if that holds no work")
+    .argument("<name>")
+    .option(...dryRunOption)
+    .action(async (session: string, { dryRun }: { dryRun?: boolean }, command: Command) => {
+      const { api } = await connect();
+      const undelivered = (await api.messages.list({ session })).map(({ id }) => id);
+      const removal = await api.sessions.remove({ session, dryRun });
+      const lines = [
+        `${dryRun ? "Would remove" : "Removed"} "${removal.name}". ${describeWorktreeFate(removal, !dryRun)}`.trimEnd(),
+        ...undelivered.map((id) => `Message ${id} was not delivered. \`muster messages show ${id}\` has its text.`),
+      ];
+      print(command, { ...removal, undelivered }, () => lines.join("\n"));
+    });
+}

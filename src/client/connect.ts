@@ -1,0 +1,105 @@
+import { existsSync } from "node:fs";
+import { type DaemonGreeting, protocol } from "../api/wire";
+import { pollUntil } from "../common/async";
+import { build } from "../common/build";
+import { MusterError } from "../common/errors";
+import { findPaths, type Paths } from "../config/paths";
+import type { Api } from "../daemon/api-types";
+import { type Connection, dial } from "./connection";
+
+const startTimeoutMs = 30_000;
+
+/** An older daemon is replaced, which disturbs no agent. A newer one is used if it speaks this protocol. */
+export function negotiate(
+  daemon: DaemonGreeting,
+  client: { protocol: number; builtAt: number },
+): "use" | "replace" | "refuse" {
+  const isOlder =
+    daemon.protocol === client.protocol ? daemon.builtAt < client.builtAt : daemon.protocol < client.protocol;
+  if (isOlder && daemon.caller === "user") return "replace";
+  return daemon.protocol === client.protocol ? "use" : "refuse";
+}
+
+/** On demand, a daemon ends quietly if another holds the lock, and writes to its stderr only to say why it cannot start. */
+function spawnDaemon() {
+  const child = Bun.spawn([process.execPath, "daemon", "run", "--on-demand"], {
+    stdio: ["ignore", "ignore", "pipe"],
+    detached: true,
+  });
+  child.unref();
+  return child;
+}
+
+async function start(paths: Paths): Promise<Connection> {
+  let child = spawnDaemon();
+  const deadline = performance.now() + startTimeoutMs;
+  while (performance.now() < deadline) {
+    await Bun.sleep(2);
+    const connection = await dial(paths.socket);
+    if (connection) return connection;
+    if (child.exitCode === 0) {
+      // The holder of the lock is either about to listen or about to end.
+      await Bun.sleep(50);
+      child = spawnDaemon();
+    } else if (child.exitCode !== null || child.signalCode) {
+      const said = (await child.stderr.text()).trim().replace(/^muster: /, "");
+      throw new MusterError(said || "The daemon ended as it started. Run `muster daemon run` to see why.");
+    }
+  }
+  throw new MusterError("The daemon did not start in time. See `muster logs`, or run `muster daemon run` to watch it.");
+}
+
+/** Connects to a daemon that this build can talk to, starting or replacing one as needed. */
+export async function connect(paths = findPaths()): Promise<Connection> {
+  const connection = (await dial(paths.socket)) ?? (await start(paths));
+  const { daemon } = connection;
+  const verdict = negotiate(daemon, { protocol, builtAt: build.builtAt });
+  if (verdict === "use") return connection;
+  connection.close();
+  if (verdict === "refuse") {
+    throw new MusterError(
+      `This Muster (${build.version}) cannot talk to the running daemon (${daemon.version}). Use the newer of the two, from your own terminal.`,
+    );
+  }
+  await endDaemon(daemon.pid, paths, "SIGTERM");
+  return connect(paths);
+}
+
+/** Waits until this daemon no longer answers. */
+export async function endDaemon(pid: number, paths: Paths, signal: "SIGTERM" | 0): Promise<void> {
+  const { sendSignal } = await import("../host/processes");
+  sendSignal(pid, signal);
+  if (await pollUntil(() => !sendSignal(pid, 0), 5000)) return;
+  // A daemon whose parent has not collected it is gone all the same.
+  const survivor = await dial(paths.socket);
+  survivor?.close();
+  if (survivor?.daemon.pid === pid)
+    throw new MusterError(
+      `The daemon (process ${pid}) did not stop. End it with \`kill -9 ${pid}\`; agents are not affected.`,
+    );
+}
+
+/**
+ * Makes a call that only waits or reads. If the daemon goes away, the call is made again for the
+ * time left: on a new daemon after a crash, and after a stop on whichever is next started.
+ */
+export async function acrossRestarts<T>(
+  timeoutSeconds: number | undefined,
+  call: (api: Api, secondsLeft?: number) => Promise<T>,
+): Promise<T> {
+  const paths = findPaths();
+  const startedAt = performance.now();
+  const secondsLeft = () => timeoutSeconds && Math.max(timeoutSeconds - (performance.now() - startedAt) / 1000, 0);
+  for (;;) {
+    const connection = await connect(paths);
+    try {
+      return await call(connection.api, secondsLeft());
+    } catch (error) {
+      if (!connection.isClosed()) throw error;
+    }
+    // A daemon that stops in good order removes its socket.
+    if (!(await pollUntil(() => existsSync(paths.socket), (secondsLeft() ?? Number.POSITIVE_INFINITY) * 1000))) {
+      throw new MusterError("Timed out, as the daemon was stopped meanwhile. Start it with `muster daemon start`.");
+    }
+  }
+}

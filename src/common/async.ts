@@ -1,0 +1,96 @@
+/** Runs tasks one after another for each key, and side by side for different keys. */
+export class Turns {
+  private readonly tails = new Map<string, Promise<unknown>>();
+
+  take<T>(key: string, task: () => Promise<T>): Promise<T> {
+    const result = (this.tails.get(key) ?? Promise.resolve()).then(task);
+    const tail = result
+      .catch(() => {})
+      .then(() => {
+        if (this.tails.get(key) === tail) this.tails.delete(key);
+      });
+    this.tails.set(key, tail);
+    return result;
+  }
+}
+
+/** At most one pending timer for each key. */
+export class Timers {
+  private readonly timers = new Map<string, Timer>();
+
+  set(key: string, delayMs: number, fire: () => void): void {
+    this.clear(key);
+    const timer = setTimeout(() => {
+      this.timers.delete(key);
+      fire();
+    }, delayMs);
+    this.timers.set(key, timer);
+  }
+
+  /** Like `set`, but a timer that is already pending stands. */
+  ensure(key: string, delayMs: number, fire: () => void): void {
+    if (!this.timers.has(key)) this.set(key, delayMs, fire);
+  }
+
+  clear(key: string): void {
+    clearTimeout(this.timers.get(key));
+    this.timers.delete(key);
+  }
+}
+
+/** A typed list of listeners. */
+export class Topic<T = void> {
+  private readonly listeners = new Set<(value: T) => void>();
+
+  /** Returns the function that unsubscribes. */
+  on(listener: (value: T) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  emit(value: T): void {
+    for (const listener of this.listeners) listener(value);
+  }
+
+  /** A view of two topics, to wait on both. */
+  or(other: Topic<unknown> | Topic): Topic {
+    const either = new Topic();
+    either.on = (listener) => {
+      const subscriptions = [this.on(() => listener()), other.on(() => listener())];
+      return () => {
+        for (const unsubscribe of subscriptions) unsubscribe();
+      };
+    };
+    return either;
+  }
+
+  /** Checks `isDone` now and after each emit. Resolves to false on time-out or abort. */
+  until(
+    isDone: () => boolean,
+    { timeoutMs, signal }: { timeoutMs?: number; signal?: AbortSignal } = {},
+  ): Promise<boolean> {
+    if (isDone()) return Promise.resolve(true);
+    return new Promise((resolve) => {
+      const finish = (done: boolean) => {
+        unsubscribe();
+        clearTimeout(timer);
+        signal?.removeEventListener("abort", giveUp);
+        resolve(done);
+      };
+      const giveUp = () => finish(false);
+      const unsubscribe = this.on(() => isDone() && finish(true));
+      const timer = timeoutMs === undefined ? undefined : setTimeout(giveUp, timeoutMs);
+      signal?.addEventListener("abort", giveUp);
+    });
+  }
+}
+
+/** Polls for something that sends no notice, such as another process ending. */
+export async function pollUntil(isDone: () => boolean | Promise<boolean>, timeoutMs: number): Promise<boolean> {
+  const deadline = performance.now() + timeoutMs;
+  for (let pause = 1; !(await isDone()); pause = Math.min(pause + 1, 50)) {
+    if (performance.now() > deadline) return false;
+    await Bun.sleep(pause);
+  }
+  return true;
+}

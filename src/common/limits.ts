@@ -1,0 +1,15 @@
+export const limits = {
+  messageBytes: 1024 * 1024,
+  queuedMessagesPerSession: 10_000,
+  nameLength: 200,
+  /** A session's arguments and environment together. Linux refuses a single argument above 128 KB. */
+  launchBytes: 100 * 1024,
+  configBytes: 1024 * 1024,
+  screenFileBytes: 4 * 1024 * 1024,
+  /** One line on the daemon's socket. A full message can grow sixfold as JSON. */
+  frameBytes: 16 * 1024 * 1024,
+  /** What may wait for a client that has stopped reading, before it is disconnected. */
+  backlogBytes: 32 * 1024 * 1024,
+  /** Timers overflow a little above 24 days. */
+  timeoutSeconds: 24 * 24 * 3600,
+};

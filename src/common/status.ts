@@ -1,0 +1,14 @@
+export const statuses = [
+  "starting",
+  "working",
+  "waiting",
+  "idle",
+  "limited",
+  "error",
+  "exited",
+  "stopped",
+  "asleep",
+  "unknown",
+] as const;
+
+export type Status = (typeof statuses)[number];

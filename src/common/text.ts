@@ -1,0 +1,40 @@
+/** Shows control characters as visible stand-ins, so that a terminal never acts on them. Keeps tabs and newlines. */
+export function harmless(text: string): string {
+  return text.toWellFormed().replace(/[^\P{Cc}\t\n]/gu, (control) => {
+    const code = control.charCodeAt(0);
+    return code < 0x20 ? String.fromCharCode(0x2400 + code) : "\ufffd";
+  });
+}
+
+/** Text made fit for one row of a list. */
+export function oneLine(text: string, limit = 200): string {
+  const line = text
+    .slice(0, limit * 4)
+    .replace(/\s+/g, " ")
+    .trim();
+  return harmless(line.length > limit ? `${line.slice(0, limit - 1)}…` : line);
+}
+
+/** A command line that a POSIX shell splits back into exactly these words. */
+export function shellJoin(words: readonly string[]): string {
+  return words.map((word) => (/^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(" ");
+}
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A short id such as `s-k3f9x2qa`, safe in tmux targets and file names. */
+export function newId(prefix: string): string {
+  const letters = Array.from(
+    crypto.getRandomValues(new Uint8Array(8)),
+    (byte) => "0123456789abcdefghjkmnpqrstvwxyz"[byte % 32],
+  );
+  return `${prefix}-${letters.join("")}`;
+}
+
+/** The name itself, or else the first of NAME-2, NAME-3… that is not taken. */
+export function firstFree(base: string, isTaken: (candidate: string) => boolean): string {
+  for (let number = 1; ; number++) {
+    const candidate = number === 1 ? base : `${base}-${number}`;
+    if (!isTaken(candidate)) return candidate;
+  }
+}

@@ -1,0 +1,56 @@
+import { parse as parseToml } from "@decimalturn/toml-patch";
+import type { z } from "zod";
+import { MusterError, messageOf } from "../common/errors";
+import { oneLine } from "../common/text";
+import { type Overrides, variableFor } from "./overrides";
+import type { Config } from "./schema";
+
+const isTable = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
+
+/** Keys are read in any letter case, except the names of environment variables. */
+function foldKeys(table: Record<string, unknown>): Record<string, unknown> {
+  const folded = new Map<string, unknown>();
+  for (const [written, value] of Object.entries(table)) {
+    const key = written.toLowerCase();
+    if (folded.has(key)) throw new Error(`${key} is given twice, in different letter case`);
+    folded.set(key, isTable(value) && key !== "env" ? foldKeys(value) : value);
+  }
+  return Object.fromEntries(folded);
+}
+
+function describe(issue: z.core.$ZodIssue): string {
+  const key = (...more: string[]) => [...issue.path, ...more].join(".");
+  if (issue.code === "unrecognized_keys")
+    return `${issue.keys.map((name) => key(name)).join(", ")} is not a known setting`;
+  return `${key()}: ${issue.code === "invalid_key" ? issue.issues[0]?.message : issue.message}`;
+}
+
+/** The parser's own message quotes the line, which may hold a secret. */
+function syntaxProblem(error: unknown): string {
+  const { line } = error as { line?: number };
+  const cause = messageOf(error).trim().split("\n").at(-1) ?? "";
+  return line === undefined ? cause : `line ${line}: ${cause}`;
+}
+
+export function parseConfig(schema: z.ZodType<Config>, text: string, file: string): Config {
+  const broken = (problem: string) =>
+    new MusterError(`${file} is not valid: ${oneLine(problem, 400)}. Fix it, then run \`muster config check\`.`);
+  let table: Record<string, unknown>;
+  try {
+    table = foldKeys(parseToml(text));
+  } catch (error) {
+    throw broken(syntaxProblem(error));
+  }
+  const result = schema.safeParse(table);
+  if (!result.success) throw broken(result.error.issues.map(describe).join("; "));
+  return result.data;
+}
+
+export function applyOverrides(schema: z.ZodType<Config>, config: Config, overrides: Overrides): Config {
+  if (Object.keys(overrides).length === 0) return config;
+  const result = schema.safeParse({ ...config, ...overrides });
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  throw new MusterError(`${variableFor(String(issue?.path[0]))} is not valid: ${issue?.message}. Change or unset it.`);
+}

@@ -1,0 +1,56 @@
+import { lstatSync, mkdirSync, symlinkSync } from "node:fs";
+import { homedir } from "node:os";
+import { isAbsolute, join, resolve } from "node:path";
+import { codeOf, MusterError } from "../common/errors";
+
+export type Paths = ReturnType<typeof pathsIn>;
+
+export const expandHome = (path: string): string => path.replace(/^~(?=\/|$)/, () => homedir());
+
+export function pathsIn(state: string, configDir = state) {
+  const run = join(state, "run");
+  const sockets = shortAlias(run);
+  return {
+    state,
+    run,
+    sockets,
+    config: join(configDir, "config.toml"),
+    configSchema: join(state, "config.schema.json"),
+    database: join(state, "muster.db"),
+    log: join(state, "logs", "muster.log"),
+    worktrees: join(state, "worktrees"),
+    agentFiles: join(state, "agents"),
+    /** A link to the daemon's executable, which stays valid for hooks across upgrades. */
+    executable: join(state, "bin", "muster"),
+    lock: join(run, "daemon.lock"),
+    missedHooks: join(run, "missed-hooks"),
+    socket: join(sockets, "api.sock"),
+    tmuxSocket: join(sockets, "tmux.sock"),
+  };
+}
+
+export function findPaths(env = process.env): Paths {
+  if (env.MUSTER_HOME) return pathsIn(resolve(expandHome(env.MUSTER_HOME)));
+  const xdg = (value: string | undefined, fallback: string) =>
+    join(value && isAbsolute(value) ? value : join(homedir(), fallback), "muster");
+  return pathsIn(xdg(env.XDG_STATE_HOME, ".local/state"), xdg(env.XDG_CONFIG_HOME, ".config"));
+}
+
+// A socket's path holds about 100 bytes, so a deep folder is reached through a link.
+const aliasDir = () => `/tmp/muster-${process.getuid?.()}`;
+const shortAlias = (dir: string) => (Buffer.byteLength(dir) < 90 ? dir : join(aliasDir(), Bun.hash(dir).toString(36)));
+
+/** Makes `paths.sockets` lead to the run folder, where it is an alias. */
+export function linkSocketFolder({ run, sockets }: Paths): void {
+  if (sockets === run) return;
+  mkdirSync(aliasDir(), { recursive: true, mode: 0o700 });
+  const { uid, mode } = lstatSync(aliasDir());
+  if (uid !== process.getuid?.() || mode & 0o077) {
+    throw new MusterError(`${aliasDir()} is open to other users. Remove it, or set MUSTER_HOME to a shorter path.`);
+  }
+  try {
+    symlinkSync(run, sockets);
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+  }
+}

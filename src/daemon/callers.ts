@@ -1,0 +1,25 @@
+import type { Caller } from "../api/operation";
+import { sessionLeaderOf } from "../host/libc";
+import { lineage, variableOf } from "../host/processes";
+import type { Features } from "./features";
+
+/**
+ * Tells who is at the other end of the socket. A process is in a session if it descends from the
+ * pane or shares its terminal. Its environment can only add to that, for one that has detached.
+ */
+export function identify(
+  pid: number | undefined,
+  { panes, sessions, tmux }: Pick<Features, "panes" | "sessions" | "tmux">,
+): Caller {
+  if (pid === undefined) return { kind: "command" };
+  const byPid = new Map(panes.all().flatMap((pane) => (pane.exit ? [] : [[pane.pid, pane.session]])));
+  let isUnderMuster = false;
+  for (const ancestor of lineage(pid)) {
+    const sessionId = byPid.get(ancestor) ?? byPid.get(sessionLeaderOf(ancestor));
+    if (sessionId) return { kind: "session", sessionId };
+    isUnderMuster ||= ancestor === process.pid || ancestor === tmux.pid;
+  }
+  const claimed = variableOf(pid, "MUSTER_SESSION");
+  if (claimed && sessions.get(claimed)) return { kind: "session", sessionId: claimed };
+  return { kind: isUnderMuster ? "command" : "user" };
+}

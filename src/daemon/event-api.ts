@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { operation } from "../api/operation";
+import { Topic } from "../common/async";
+import type { Event } from "../store/events";
+import type { Features } from "./features";
+
+const pageSize = 1000;
+const cursor = z.int().min(0);
+
+export function eventApi({ events, views, config }: Pick<Features, "events" | "views" | "config">) {
+  /** Yields what `catchUp` yields, then every event from the moment that it finishes. */
+  async function* follow(catchUp: () => Iterable<Event>, signal: AbortSignal | undefined): AsyncGenerator<Event> {
+    const pending: Event[] = [];
+    const arrived = new Topic();
+    const unsubscribe = events.published.on((event) => {
+      pending.push(event);
+      arrived.emit();
+    });
+    try {
+      yield* catchUp();
+      while (await arrived.until(() => pending.length > 0, { signal })) yield* pending.splice(0);
+    } finally {
+      unsubscribe();
+    }
+  }
+
+  return {
+    /** One page of stored events. */
+    list: operation("read")
+      .input(z.object({ after: cursor }))
+      .handler(({ input }) => events.after(input.after, pageSize)),
+
+    /** Stored events after the cursor, then live ones, fleeting ones included. */
+    follow: operation("read")
+      .input(z.object({ after: cursor.optional() }))
+      .handler(({ input: { after }, signal }) =>
+        follow(() => (after === undefined ? [] : events.after(after, -1)), signal),
+      ),
+
+    /** A snapshot, then live events with none missed in between. */
+    watch: operation("read").handler(({ signal }) =>
+      follow(
+        () => [
+          {
+            type: "snapshot",
+            at: new Date().toISOString(),
+            seq: events.cursor,
+            sessions: views.all(),
+            configProblem: config.problem,
+          },
+        ],
+        signal,
+      ),
+    ),
+  };
+}

@@ -1,0 +1,69 @@
+import { readFileSync } from "node:fs";
+import { pollUntil } from "../common/async";
+import { codeOf } from "../common/errors";
+
+type ProcessTable = {
+  parentOf(pid: number): number | undefined;
+  /** The process group that has the keyboard in this process's terminal. */
+  foregroundOf(pid: number): number;
+  /** The variables that the process was started with, as NAME=value. */
+  environmentOf(pid: number): string[];
+};
+
+function readProc(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, "utf8");
+  } catch {
+    return ""; // The process has ended, or is another user's.
+  }
+}
+
+const linux: ProcessTable = {
+  parentOf: (pid) => Number(/^PPid:\s*(\d+)$/m.exec(readProc(pid, "status"))?.[1]) || undefined,
+  foregroundOf: (pid) => Number(readProc(pid, "stat").split(") ").at(-1)?.split(" ")[5]),
+  environmentOf: (pid) => readProc(pid, "environ").split("\0"),
+};
+
+const ps = (...args: string[]) => Bun.spawnSync(["/bin/ps", ...args]).stdout.toString();
+const mac: ProcessTable = {
+  parentOf: (pid) => Number(ps("-o", "ppid=", "-p", String(pid))) || undefined,
+  foregroundOf: (pid) => Number(ps("-o", "tpgid=", "-p", String(pid))),
+  environmentOf: (pid) => ps("-Eww", "-o", "command=", "-p", String(pid)).trim().split(" "),
+};
+
+const table = process.platform === "darwin" ? mac : linux;
+
+/** A process, then its parent, and so on up. Lazy, since callers stop at the first that they know. */
+export function* lineage(pid: number): Generator<number> {
+  for (let next: number | undefined = pid; next !== undefined && next > 1; next = table.parentOf(next)) yield next;
+}
+
+export const isInForeground = (pid: number): boolean => table.foregroundOf(pid) === pid;
+
+export function variableOf(pid: number, name: string): string | undefined {
+  return table
+    .environmentOf(pid)
+    .find((entry) => entry.startsWith(`${name}=`))
+    ?.slice(name.length + 1);
+}
+
+/** Returns whether the process (or, for a negative pid, its group) was there to be signalled. */
+export function sendSignal(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch (error) {
+    if (codeOf(error) === "ESRCH" || codeOf(error) === "EPERM") return false;
+    throw error;
+  }
+}
+
+/** Asks a process group to end, and forces it if its leader is still there after the grace period. */
+export async function endProcessGroup(leader: number, graceMs: number): Promise<void> {
+  sendSignal(-leader, "SIGTERM");
+  // An interactive shell ignores SIGTERM, and passes SIGHUP on to its jobs.
+  sendSignal(leader, "SIGHUP");
+  const isGone = () => !sendSignal(leader, 0);
+  if (await pollUntil(isGone, graceMs)) return;
+  sendSignal(-leader, "SIGKILL");
+  await pollUntil(isGone, 1000);
+}

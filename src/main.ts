@@ -1,0 +1,10 @@
+// Picks the command and loads only that: a hook runs on every tool call, so it skips the rest of the CLI.
+const args = process.argv.slice(2);
+
+if (args[0] === "hook") {
+  const { forwardHook } = await import("./cli/hook");
+  await forwardHook(args.slice(1));
+} else {
+  const { runCli } = await import("./cli/program");
+  await runCli(args);
+}

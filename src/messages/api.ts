@@ -1,0 +1,103 @@
+import { z } from "zod";
+import { findAgent } from "../agents/registry";
+import { operation, timeoutSeconds } from "../api/operation";
+import { MusterError } from "../common/errors";
+import { limits } from "../common/limits";
+import { oneLine } from "../common/text";
+import type { SessionStore } from "../sessions/store";
+import type { Courier } from "./courier";
+import type { MessageState, MessageStore, Receipt } from "./store";
+import { cleanText } from "./text";
+
+type Parts = { messages: MessageStore; sessions: SessionStore; courier: Courier };
+
+const listLimit = 1000;
+
+export function messageApi({ messages, sessions, courier }: Parts) {
+  const present = (receipt: Receipt) => ({
+    ...receipt,
+    session: sessions.get(receipt.sessionId)?.name ?? null,
+    reason: receipt.state === "queued" ? courier.whyHeld(receipt) : receipt.reason,
+  });
+
+  function require(id: string) {
+    const [receipt, message] = [messages.receipt(id), messages.get(id)];
+    if (!receipt || !message)
+      throw new MusterError(`There is no message ${oneLine(id)}. \`muster messages ls --all\` lists them.`);
+    return { receipt, message };
+  }
+
+  return {
+    send: operation("control")
+      .input(
+        z.object({
+          session: z.string(),
+          text: z.string(),
+          now: z.boolean().default(false),
+          command: z.boolean().default(false),
+          dryRun: z.boolean().default(false),
+        }),
+      )
+      .handler(async ({ input }) => {
+        const { id: sessionId, name, spec } = sessions.require(input.session);
+        const text = cleanText(input.text);
+        if (input.command && findAgent(spec.agent).input.kind === "composer" && !/^\/\w/.test(text)) {
+          throw new MusterError(
+            "--command is for a slash command, such as /compact. Leave it out to send text.",
+            "usage",
+          );
+        }
+        if (messages.queue(sessionId).length >= limits.queuedMessagesPerSession) {
+          throw new MusterError(
+            `"${name}" already has ${limits.queuedMessagesPerSession} messages queued. \`muster messages ls\` says why.`,
+          );
+        }
+        if (input.dryRun) return null;
+        const id = messages.add({ sessionId, text, isCommand: input.command, isUrgent: input.now });
+        // By then the courier has taken its first look, and knows any reason to hold.
+        await Promise.resolve();
+        return present(require(id).receipt);
+      }),
+
+    wait: operation("read")
+      .input(z.object({ id: z.string(), timeoutSeconds }))
+      .handler(async ({ input: { id, timeoutSeconds }, signal }) => {
+        const timeoutMs = timeoutSeconds && timeoutSeconds * 1000;
+        await messages.changed.until(() => messages.receipt(id)?.state !== "queued", { timeoutMs, signal });
+        return present(require(id).receipt);
+      }),
+
+    list: operation("read")
+      .input(z.object({ session: z.string().optional(), all: z.boolean().default(false) }))
+      .handler(({ input }) => {
+        const states: MessageState[] = input.all ? ["queued", "unconfirmed", "failed", "delivered"] : ["queued"];
+        const sessionId = input.session === undefined ? undefined : sessions.require(input.session).id;
+        return messages.receipts(states, sessionId, input.all ? listLimit : -1).map(present);
+      }),
+
+    show: operation("read")
+      .input(z.object({ id: z.string() }))
+      .handler(({ input }) => {
+        const { receipt, message } = require(input.id);
+        return { ...present(receipt), text: message.text };
+      }),
+
+    cancel: operation("control")
+      .input(z.object({ id: z.string(), dryRun: z.boolean().default(false) }))
+      .handler(({ input: { id, dryRun } }) => {
+        const { receipt, message } = require(id);
+        if (receipt.state !== "queued" || message.progress?.step === "submitted") {
+          throw new MusterError(
+            `Message ${id} is already ${receipt.state === "queued" ? "submitted" : receipt.state}, so it cannot be cancelled.`,
+          );
+        }
+        if (!dryRun)
+          messages.settle(
+            message,
+            "failed",
+            message.progress ? "cancelled; its text may still be in the input box" : "cancelled",
+          );
+        return present(require(id).receipt);
+      }),
+  };
+}

@@ -1,0 +1,251 @@
+import { findAgent } from "../agents/registry";
+import { Timers, Topic } from "../common/async";
+import type { Log } from "../host/log";
+import { isInForeground } from "../host/processes";
+import { lineLimit, readsWholeLines } from "../host/terminal";
+import type { Monitor } from "../sessions/monitor";
+import type { SessionStore } from "../sessions/store";
+import type { Tracker } from "../sessions/tracker";
+import type { SessionViews } from "../sessions/views";
+import type { Panes } from "../tmux/panes";
+import { nextStep, type Step, type Target, timing } from "./plan";
+import type { Message, MessageStore, Progress } from "./store";
+import { composerHolds, essence, textToType } from "./text";
+
+type Parts = {
+  messages: MessageStore;
+  sessions: SessionStore;
+  views: SessionViews;
+  monitor: Monitor;
+  panes: Panes;
+  log: Log;
+};
+
+/** The head of a queue, with what is costly to work out for a long text. */
+type Head = { message: Message; typed: string; essence: string; newestAt: number };
+
+const personPauseSeconds = 2;
+const retryMs = 1000;
+const echoMs = 300;
+
+/** Types each session's messages into it, one at a time. */
+export class Courier {
+  /** Something about a queue has changed, or been looked at again. */
+  readonly changed = new Topic();
+  private readonly heads = new Map<string, Head>();
+  private readonly holds = new Map<string, Step & { do: "hold" }>();
+  private readonly running = new Set<string>();
+  private readonly stale = new Set<string>();
+  private readonly timers = new Timers();
+
+  constructor(private readonly parts: Parts) {}
+
+  /** Loads the queues. Nothing is typed until a session is being watched. */
+  start(): void {
+    const { messages, monitor, views } = this.parts;
+    messages.changed.on((id) => this.load(id));
+    for (const topic of [monitor.changed, views.changed]) topic.on((id) => this.wake(id));
+    monitor.prompted.on((prompt) => this.confirm(prompt));
+    for (const id of messages.sessionsWithQueues()) this.load(id);
+  }
+
+  /** Why a queued message has not arrived yet. */
+  whyHeld({ id, sessionId }: { id: string; sessionId: string }): string {
+    if (this.heads.get(sessionId)?.message.id !== id) return "behind another message";
+    return this.holds.get(sessionId)?.reason ?? "being typed";
+  }
+
+  /** A message is on its way in, so an idle session is not done. */
+  isDelivering(sessionId: string): boolean {
+    const hold = this.holds.get(sessionId);
+    return this.heads.has(sessionId) && (!hold || hold.until !== undefined);
+  }
+
+  private load(sessionId: string): void {
+    const { messages, sessions } = this.parts;
+    const message = messages.next(sessionId);
+    const session = sessions.get(sessionId);
+    const known = this.heads.get(sessionId);
+    if (known?.message.id !== message?.id) this.holds.delete(sessionId);
+    if (message) {
+      const typed = session ? textToType(message, findAgent(session.spec.agent).input) : message.text;
+      const { newestAt } = messages.queue(sessionId);
+      this.heads.set(sessionId, {
+        message,
+        typed,
+        newestAt,
+        essence: known?.typed === typed ? known.essence : essence(typed),
+      });
+      this.wake(sessionId);
+    } else {
+      this.heads.delete(sessionId);
+    }
+    this.changed.emit();
+  }
+
+  private confirm({ sessionId, prompt, at }: { sessionId: string; prompt: string; at: number }): void {
+    const { messages } = this.parts;
+    const late = messages.receipts(["unconfirmed"], sessionId, 5).map(({ id }) => messages.get(id));
+    const candidates = [this.heads.get(sessionId)?.message, ...late].filter(
+      (message) => message?.progress && message.progress.startedAt <= at,
+    );
+    const heard = candidates.length > 0 ? essence(prompt) : "";
+    const confirmed = candidates.find((message) => message && heard.includes(essence(message.text)));
+    if (confirmed) messages.settle(confirmed, "delivered");
+  }
+
+  private wake(sessionId: string): void {
+    if (!this.heads.has(sessionId)) return;
+    this.stale.add(sessionId);
+    if (this.running.has(sessionId)) return;
+    this.running.add(sessionId);
+    queueMicrotask(async () => {
+      try {
+        while (this.stale.delete(sessionId)) await this.attend(sessionId);
+      } catch (error) {
+        this.parts.log.failure(`delivering to ${sessionId}`)(error);
+        this.timers.set(sessionId, retryMs, () => this.wake(sessionId));
+      }
+      this.running.delete(sessionId);
+      this.changed.emit();
+    });
+  }
+
+  private target(tracker: Tracker, head: Head): Target {
+    const { agent, pane, reading, since, drawnAt, tools } = tracker;
+    const { input } = agent;
+    const text = reading.composer?.text;
+    const isOurs =
+      text && head.message.progress && input.kind === "composer" && composerHolds(text, head.essence, input.collapsed);
+    return {
+      ...reading,
+      launchId: pane.launch,
+      since,
+      drawnAt,
+      composer: text === undefined ? "absent" : text === "" ? "empty" : isOurs ? "this message" : "other text",
+      toolStartedAt: tools.size > 0 ? Math.max(...tools.values()) : undefined,
+      terminal: input.kind === "terminal" ? { isReading: isInForeground(pane.pid) } : undefined,
+      newestAt: head.newestAt,
+    };
+  }
+
+  private decide(head: Head): Step {
+    const { sessions, monitor, views } = this.parts;
+    const session = sessions.get(head.message.sessionId);
+    if (!session) return { do: "settle", state: "failed", reason: "the session was removed" };
+    const tracker = monitor.tracker(session.id);
+    const isRunning = session.wanted === "running" && !session.exit;
+    const whyNoTarget = isRunning
+      ? `the session is ${views.of(session).status}`
+      : "the session is not running. Restart it";
+    const target = tracker?.screen ? this.target(tracker, head) : undefined;
+    return nextStep(
+      head.message,
+      { launchId: isRunning ? session.launch?.id : undefined, whyNoTarget },
+      target,
+      Date.now(),
+    );
+  }
+
+  private async attend(sessionId: string): Promise<void> {
+    const { messages, monitor } = this.parts;
+    const head = this.heads.get(sessionId);
+    if (!head) return;
+    const { message } = head;
+    const tracker = monitor.tracker(sessionId);
+    if (tracker?.agent.input.kind === "terminal" && message.progress?.launchId === tracker.pane.launch)
+      return this.recover(message, tracker);
+
+    const step = this.decide(head);
+    if (step.do === "hold") return this.hold(sessionId, step);
+    this.holds.delete(sessionId);
+    if (step.do === "settle") return messages.settle(message, step.state, step.reason);
+    if (step.do === "requeue") return messages.advance(message, null);
+    if (tracker && step.do === "paste" && (await this.isPersonTyping(tracker))) {
+      return this.hold(sessionId, {
+        do: "hold",
+        reason: "someone is typing in the session",
+        until: Date.now() + retryMs / 4,
+      });
+    }
+    await monitor.withDialogsHeld(sessionId, () => this.type(message));
+    this.stale.add(sessionId);
+  }
+
+  private hold(sessionId: string, step: Step & { do: "hold" }): void {
+    this.holds.set(sessionId, step);
+    if (step.until) this.timers.set(sessionId, step.until - Date.now() + 1, () => this.wake(sessionId));
+  }
+
+  /** Keys that a person has just pressed may not be on the screen yet. tmux counts whole seconds. */
+  private async isPersonTyping({ pane }: Tracker): Promise<boolean> {
+    const lastKey = await this.parts.panes.describe(pane, "#{?session_attached,#{session_activity},0}");
+    return Math.floor(Date.now() / 1000) - Number(lastKey) < personPauseSeconds;
+  }
+
+  /** Pastes and submits, looking at the screen afresh before each. */
+  private async type({ id, sessionId }: Message): Promise<void> {
+    const { monitor, panes, messages } = this.parts;
+    const current = () => [this.heads.get(sessionId)].find((head) => head?.message.id === id);
+    const until = (isDone: (tracker: Tracker, head: Head) => boolean, timeoutMs: number) =>
+      monitor.changed.until(
+        () => {
+          const [tracker, head] = [monitor.tracker(sessionId), current()];
+          return !tracker || !head || isDone(tracker, head);
+        },
+        { timeoutMs },
+      );
+    const showsMessage = (tracker: Tracker, head: Head) => this.target(tracker, head).composer === "this message";
+
+    for (const wanted of ["paste", "submit"] as const) {
+      const tracker = await monitor.look(sessionId);
+      if (!tracker) throw new Error("could not see the screen");
+      const head = current();
+      if (!head || this.decide(head).do !== wanted) continue;
+      const { message, typed } = head;
+      const { input } = tracker.agent;
+      if (input.kind === "terminal") return this.typeIntoTerminal(head, tracker);
+      messages.advance(message, progressOf(message, wanted === "paste" ? "pasted" : "submitted", tracker));
+      if (wanted === "paste") {
+        await panes.paste(tracker.pane, typed);
+        await until((now, head) => showsMessage(now, head) || now.reading.status === "waiting", timing.pasteLostMs);
+      } else {
+        await panes.press(tracker.pane, input.submitKey);
+        await until((now, head) => !showsMessage(now, head), timing.pressAgainMs);
+      }
+    }
+  }
+
+  private async typeIntoTerminal({ message, typed }: Head, tracker: Tracker): Promise<void> {
+    const { panes, messages, monitor } = this.parts;
+    const isTooLong = typed.split("\n").some((line) => Buffer.byteLength(line) > lineLimit);
+    if (isTooLong && (await readsWholeLines(await panes.describe(tracker.pane, "#{pane_tty}")))) {
+      return messages.settle(
+        message,
+        "failed",
+        `this program's terminal cuts a line after ${lineLimit} bytes. Send shorter lines`,
+      );
+    }
+    const before = tracker.screen;
+    messages.advance(message, progressOf(message, "submitted", tracker));
+    await panes.pasteAndPress(tracker.pane, typed, "Enter", message.id);
+    // The receipt waits for the status to show what the text started.
+    await monitor.changed.until(() => tracker.screen !== before && !tracker.reading.composer?.text, {
+      timeoutMs: echoMs,
+    });
+    messages.settle(message, "delivered");
+  }
+
+  /** The daemon ended while typing into a terminal. The pane's mark says whether tmux got the text. */
+  private async recover(message: Message, { pane }: Tracker): Promise<void> {
+    const { panes, messages } = this.parts;
+    if ((await panes.lastMark(pane)) === message.id) messages.settle(message, "delivered");
+    else messages.advance(message, null);
+  }
+}
+
+function progressOf({ progress }: Message, step: Progress["step"], { pane }: Tracker): Progress {
+  const at = Date.now();
+  const presses = (progress?.presses ?? 0) + (step === "submitted" ? 1 : 0);
+  return { step, launchId: pane.launch, startedAt: progress?.startedAt ?? at, at, presses };
+}

@@ -1,0 +1,172 @@
+import type { Database } from "bun:sqlite";
+import { Topic } from "../common/async";
+import { newId, oneLine } from "../common/text";
+import type { Migrations } from "../store/database";
+import type { Change, EventLog } from "../store/events";
+
+export type MessageState = "queued" | "delivered" | "unconfirmed" | "failed";
+
+/** How far the typing of a queued message has got. Each step is stored before it is taken. */
+export type Progress = {
+  step: "pasted" | "submitted";
+  launchId: string;
+  startedAt: number;
+  at: number;
+  presses: number;
+};
+
+export type Message = {
+  id: string;
+  sessionId: string;
+  text: string;
+  isCommand: boolean;
+  isUrgent: boolean;
+  pastes: number;
+  progress: Progress | null;
+};
+
+export type NewMessage = Pick<Message, "sessionId" | "text" | "isCommand" | "isUrgent">;
+export type Receipt = {
+  id: string;
+  sessionId: string;
+  state: MessageState;
+  reason: string | null;
+  text: string;
+  queuedAt: string;
+};
+
+export const messageMigrations: Migrations = {
+  feature: "messages",
+  steps: [
+    `CREATE TABLE messages (
+       position INTEGER PRIMARY KEY,
+       id TEXT NOT NULL UNIQUE,
+       session_id TEXT NOT NULL,
+       state TEXT NOT NULL DEFAULT 'queued',
+       reason TEXT,
+       is_command INTEGER NOT NULL,
+       is_urgent INTEGER NOT NULL,
+       queued_at INTEGER NOT NULL,
+       pastes INTEGER NOT NULL DEFAULT 0,
+       progress TEXT,
+       preview TEXT NOT NULL
+     ) STRICT;
+     CREATE INDEX messages_by_state ON messages (state, session_id, progress IS NULL, is_urgent DESC, position);
+     CREATE TABLE message_texts (id TEXT PRIMARY KEY REFERENCES messages (id), text TEXT NOT NULL) STRICT`,
+  ],
+};
+
+type Row = {
+  id: string;
+  sessionId: string;
+  text: string;
+  isCommand: number;
+  isUrgent: number;
+  pastes: number;
+  progress: string | null;
+};
+
+const selectMessage = `SELECT id, session_id AS sessionId, text, is_command AS isCommand, is_urgent AS isUrgent, pastes, progress
+                       FROM messages JOIN message_texts USING (id)`;
+const selectReceipt = `SELECT id, session_id AS sessionId, state, reason, preview AS text,
+                       strftime('%Y-%m-%dT%H:%M:%fZ', queued_at / 1000.0, 'unixepoch') AS queuedAt FROM messages`;
+
+const fromRow = (row: Row): Message => ({
+  ...row,
+  isCommand: row.isCommand === 1,
+  isUrgent: row.isUrgent === 1,
+  progress: row.progress ? JSON.parse(row.progress) : null,
+});
+
+export class MessageStore {
+  /** Carries the id of a session whose queue has changed. */
+  readonly changed = new Topic<string>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly events: EventLog,
+  ) {}
+
+  adding({ sessionId, text, isCommand, isUrgent }: NewMessage, id = newId("m")): Change {
+    return {
+      write: () => {
+        this.db
+          .query(
+            "INSERT INTO messages (id, session_id, is_command, is_urgent, queued_at, preview) VALUES (?, ?, ?, ?, ?, ?)",
+          )
+          .run(id, sessionId, Number(isCommand), Number(isUrgent), Date.now(), oneLine(text));
+        this.db.query("INSERT INTO message_texts VALUES (?, ?)").run(id, text);
+      },
+      remember: () => this.changed.emit(sessionId),
+    };
+  }
+
+  add(message: NewMessage): string {
+    const id = newId("m");
+    this.events.commit(
+      { type: "message.queued", messageId: id, sessionId: message.sessionId },
+      this.adding(message, id),
+    );
+    return id;
+  }
+
+  /** The one being typed, else the oldest urgent one, else the oldest. */
+  next(sessionId: string): Message | undefined {
+    const order = "ORDER BY progress IS NULL, is_urgent DESC, position LIMIT 1";
+    const row = this.db
+      .query<Row, [string]>(`${selectMessage} WHERE state = 'queued' AND session_id = ? ${order}`)
+      .get(sessionId);
+    return row ? fromRow(row) : undefined;
+  }
+
+  get(id: string): Message | undefined {
+    const row = this.db.query<Row, [string]>(`${selectMessage} WHERE id = ?`).get(id);
+    return row ? fromRow(row) : undefined;
+  }
+
+  receipt(id: string): Receipt | undefined {
+    return this.db.query<Receipt, [string]>(`${selectReceipt} WHERE id = ?`).get(id) ?? undefined;
+  }
+
+  /** The newest `limit` in these states, oldest first. */
+  receipts(states: MessageState[], sessionId: string | undefined, limit: number): Receipt[] {
+    const where = "state IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR session_id = ?2)";
+    return this.db
+      .query<Receipt, [string, string | null, number]>(
+        `${selectReceipt} WHERE ${where} ORDER BY position DESC LIMIT ?3`,
+      )
+      .all(JSON.stringify(states), sessionId ?? null, limit)
+      .reverse();
+  }
+
+  queue(sessionId: string): { length: number; newestAt: number } {
+    const query =
+      "SELECT count(*) AS length, coalesce(max(queued_at), 0) AS newestAt FROM messages WHERE state = 'queued' AND session_id = ?";
+    return (
+      this.db.query<{ length: number; newestAt: number }, [string]>(query).get(sessionId) ?? { length: 0, newestAt: 0 }
+    );
+  }
+
+  sessionsWithQueues(): string[] {
+    return this.db.query("SELECT DISTINCT session_id FROM messages WHERE state = 'queued'").values().flat() as string[];
+  }
+
+  /** Null puts it back to waiting its turn. */
+  advance(message: Message, progress: Progress | null): void {
+    const pastes = message.pastes + (progress && !message.progress ? 1 : 0);
+    this.db
+      .query("UPDATE messages SET progress = ?, pastes = ? WHERE id = ?")
+      .run(progress && JSON.stringify(progress), pastes, message.id);
+    this.changed.emit(message.sessionId);
+  }
+
+  settle(
+    { id, sessionId }: { id: string; sessionId: string },
+    state: Exclude<MessageState, "queued">,
+    reason: string | null = null,
+  ): void {
+    const write = () => this.db.query("UPDATE messages SET state = ?, reason = ? WHERE id = ?").run(state, reason, id);
+    this.events.commit({ type: `message.${state}`, messageId: id, sessionId, reason }, { write });
+    this.changed.emit(sessionId);
+  }
+}

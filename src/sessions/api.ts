@@ -1,0 +1,190 @@
+import { z } from "zod";
+import { agentNames, findAgent } from "../agents/registry";
+import { readScreen } from "../agents/screen";
+import { type Evidence, readStatus } from "../agents/status";
+import { operation, timeoutSeconds } from "../api/operation";
+import type { Topic } from "../common/async";
+import { MusterError } from "../common/errors";
+import { limits } from "../common/limits";
+import { statuses } from "../common/status";
+import type { LiveConfig } from "../config/live";
+import { argument } from "../config/schema";
+import type { Change } from "../store/events";
+import type { Panes } from "../tmux/panes";
+import type { TmuxServer } from "../tmux/server";
+import type { Lifecycle, NewSession } from "./lifecycle";
+import type { Monitor } from "./monitor";
+import { type Session, sessionName, specSchema } from "./schema";
+import type { SessionStore } from "./store";
+import type { SessionViews } from "./views";
+
+type Parts = {
+  config: LiveConfig;
+  tmux: TmuxServer;
+  panes: Panes;
+  sessions: SessionStore;
+  lifecycle: Lifecycle;
+  monitor: Monitor;
+  views: SessionViews;
+  /** The message queue, which is built on top of sessions. */
+  queue: {
+    changed: Topic;
+    isDelivering(sessionId: string): boolean;
+    /** Checks a first prompt, and returns how to queue it with its session. */
+    firstPrompt(text: string): (sessionId: string) => Change;
+  };
+};
+
+const named = z.object({ session: z.string() });
+const changing = named.extend({ dryRun: z.boolean().default(false) });
+
+const newSession = specSchema.partial({ agent: true }).extend({
+  name: sessionName,
+  prompt: z.string().optional(),
+  place: z.union([
+    z.object({ tabOf: z.string() }),
+    z.object({ dir: argument.startsWith("/"), worktree: z.boolean().default(false), branch: argument.optional() }),
+  ]),
+});
+
+export function sessionApi({ config, tmux, panes, sessions, lifecycle, monitor, views, queue }: Parts) {
+  const view = ({ id }: Session) => views.of(sessions.require(id));
+
+  function readRequest(
+    { name, place, prompt, agent, ...spec }: z.output<typeof newSession>,
+    overrides: Record<string, string>,
+  ) {
+    const settings = config.current(overrides);
+    const request: NewSession = {
+      name,
+      place,
+      spec: { ...spec, agent: findAgent(agent ?? settings.default_agent).name },
+    };
+    return { request, settings, firstPrompt: prompt === undefined ? undefined : queue.firstPrompt(prompt) };
+  }
+
+  function runningPane(session: Session) {
+    const pane = view(session).pid === null ? undefined : panes.get(session.id);
+    if (!pane) throw new MusterError(`"${session.name}" is not running. Start it with \`muster restart\`.`);
+    return pane;
+  }
+
+  const change = (act: (session: Session) => Promise<void>) =>
+    operation("control")
+      .input(changing)
+      .handler(async ({ input }) => {
+        const session = sessions.require(input.session);
+        if (!input.dryRun) await act(session);
+        return view(session);
+      });
+
+  return {
+    list: operation("read").handler(() => views.all()),
+
+    choices: operation("read").handler(({ context }) => ({
+      agents: agentNames,
+      defaultAgent: config.current(context.overrides).default_agent,
+    })),
+
+    create: operation("control")
+      .input(newSession)
+      .handler(async ({ input, context }) => {
+        const { request, settings, firstPrompt } = readRequest(input, context.overrides);
+        const session = await lifecycle.create(request, settings, (id) => (firstPrompt ? [firstPrompt(id)] : []));
+        return { session: view(session), warning: config.problem };
+      }),
+
+    plan: operation("control")
+      .input(newSession)
+      .handler(async ({ input, context }) => {
+        const { request, settings } = readRequest(input, context.overrides);
+        const { argv, dir, branch } = await lifecycle.plan(request, settings);
+        return { name: request.name, agent: request.spec.agent, dir, branch: branch ?? null, argv };
+      }),
+
+    rename: operation("control")
+      .input(named.extend({ name: sessionName }))
+      .handler(async ({ input }) => {
+        const session = sessions.require(input.session);
+        await lifecycle.rename(session, input.name);
+        return view(session);
+      }),
+
+    stop: change((session) => lifecycle.stop(session)),
+    restart: change((session) => lifecycle.restart(session)),
+
+    remove: operation("control")
+      .input(changing)
+      .handler(({ input }) => lifecycle.remove(sessions.require(input.session), input)),
+
+    wait: operation("read")
+      .input(named.extend({ statuses: z.array(z.enum(statuses)).min(1), timeoutSeconds }))
+      .handler(async ({ input, signal }) => {
+        const { id, name } = sessions.require(input.session);
+        const isDone = () => {
+          const session = sessions.get(id);
+          const status = session && views.of(session).status;
+          return !status || (input.statuses.includes(status) && !(status === "idle" && queue.isDelivering(id)));
+        };
+        const timeoutMs = input.timeoutSeconds && input.timeoutSeconds * 1000;
+        const reached = await views.changed.or(queue.changed).until(isDone, { timeoutMs, signal });
+        const session = sessions.get(id);
+        if (!session) throw new MusterError(`"${name}" was removed while waiting for it.`);
+        return { reached, session: views.of(session) };
+      }),
+
+    /** The screen with its styles: the live one, or else the last. */
+    screen: operation("read")
+      .input(named)
+      .handler(async ({ input }) => {
+        const { id } = sessions.require(input.session);
+        const pane = panes.isCurrent ? panes.get(id) : undefined;
+        const capture = pane && (await panes.capture(pane).catch(() => undefined));
+        return capture?.text ?? sessions.lastScreen(id);
+      }),
+
+    explain: operation("read")
+      .input(named)
+      .handler(async ({ input }) => {
+        const session = sessions.require(input.session);
+        const tracker = await monitor.look(session.id);
+        const { status, reason } = view(session);
+        const evidence: Evidence[] = tracker?.reading.evidence ?? [
+          { source: "process", status, reason, decided: true },
+        ];
+        return { status, reason, evidence, draft: tracker?.reading.composer?.text || null };
+      }),
+
+    explainScreen: operation("read")
+      .input(
+        z.object({ agent: z.string(), text: z.string().max(limits.screenFileBytes), title: z.string().optional() }),
+      )
+      .handler(({ input }) => {
+        const { status, reason, evidence, composer } = readStatus(findAgent(input.agent), readScreen(input));
+        return { status, reason, evidence, draft: composer?.text || null };
+      }),
+
+    /** The command that attaches a terminal to the session. */
+    attach: operation("control")
+      .input(named)
+      .handler(({ input }) => [
+        ...tmux.argv,
+        "attach-session",
+        "-t",
+        `=${runningPane(sessions.require(input.session)).session}`,
+      ]),
+
+    /** Switches a terminal that is already attached, which is quicker than attaching anew. */
+    show: operation("control")
+      .input(named.extend({ clientPid: z.int() }))
+      .handler(({ input }) => panes.show(runningPane(sessions.require(input.session)), input.clientPid)),
+
+    hook: operation("report")
+      .input(z.object({ sessionId: z.string(), launchId: z.string(), at: z.number(), payload: z.unknown() }))
+      .handler(async ({ input, context: { caller } }) => {
+        if (caller.kind === "session" && caller.sessionId !== input.sessionId)
+          throw new MusterError("A session may report only on itself.");
+        await monitor.report(input);
+      }),
+  };
+}

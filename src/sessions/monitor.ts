@@ -1,0 +1,145 @@
+import type { HookReport } from "../agents/definition";
+import { findAgent } from "../agents/registry";
+import { Topic, Turns } from "../common/async";
+import type { Log } from "../host/log";
+import type { Panes } from "../tmux/panes";
+import type { TmuxServer } from "../tmux/server";
+import { PaneWatcher } from "../tmux/watcher";
+import type { Reconciler } from "./reconciler";
+import type { Session } from "./schema";
+import type { SessionStore } from "./store";
+import { Tracker } from "./tracker";
+
+type Parts = { tmux: TmuxServer; panes: Panes; sessions: SessionStore; reconciler: Reconciler; log: Log };
+
+export type HookCall = { sessionId: string; launchId: string; at: number; payload: unknown };
+
+// Shorter than the agents' time limit for a hook, after which they would go on regardless.
+const longestHoldMs = 4000;
+
+/** Keeps a tracker on every running session, and records what their agents report. */
+export class Monitor {
+  /** Carries the id of a session whose reading may have changed. */
+  readonly changed = new Topic<string>();
+  readonly prompted = new Topic<{ sessionId: string; prompt: string; at: number }>();
+  private readonly trackers = new Map<string, Tracker>();
+  private readonly watcher: PaneWatcher;
+  private readonly turns = new Turns();
+  private readonly dialogsHeld = new Set<string>();
+  private readonly dialogsReleased = new Topic();
+
+  constructor(private readonly parts: Parts) {
+    this.watcher = new PaneWatcher(parts.tmux, parts.panes);
+    const sync = (id: string) => this.sync(id);
+    parts.reconciler.paneChanged.on(sync);
+    parts.sessions.changed.on(sync);
+    // A new control client has missed output, and a new server reuses pane ids.
+    parts.tmux.lost.on(() => {
+      for (const id of this.trackers.keys()) this.drop(id);
+    });
+  }
+
+  tracker(id: string): Tracker | undefined {
+    return this.trackers.get(id);
+  }
+
+  /** Looks at the screen now. Resolves to the tracker, or to undefined if the look failed. */
+  async look(id: string): Promise<Tracker | undefined> {
+    const tracker = this.trackers.get(id);
+    return tracker && (await this.watcher.refresh(tracker.pane)) ? tracker : undefined;
+  }
+
+  /** While `task` runs, hooks that precede a dialog are kept waiting, so that none can open. */
+  async withDialogsHeld<T>(id: string, task: () => Promise<T>): Promise<T> {
+    this.dialogsHeld.add(id);
+    try {
+      return await task();
+    } finally {
+      this.dialogsHeld.delete(id);
+      this.dialogsReleased.emit();
+    }
+  }
+
+  /** Resolves when the agent may go on. */
+  async report({ sessionId, launchId, at, payload }: HookCall): Promise<void> {
+    const session = this.parts.sessions.get(sessionId);
+    if (session?.launch?.id !== launchId) return;
+    const report = findAgent(session.spec.agent).readHook?.(payload);
+    if (!report) return;
+    this.record(sessionId, report, at);
+    if (report.precedesDialog)
+      await this.dialogsReleased.until(() => !this.dialogsHeld.has(sessionId), { timeoutMs: longestHoldMs });
+    this.trackers.get(sessionId)?.hooked(report);
+  }
+
+  private record(sessionId: string, report: HookReport, at: number): void {
+    const { conversationId, prompt } = report;
+    if (conversationId) this.followConversation(sessionId, conversationId, prompt !== undefined);
+    if (prompt === undefined) return;
+    this.markWorked(sessionId);
+    // The status turns to working before any receipt goes out.
+    this.trackers.get(sessionId)?.hooked(report);
+    this.prompted.emit({ sessionId, prompt, at });
+  }
+
+  private followConversation(sessionId: string, id: string, isUsed = false): void {
+    const { sessions, reconciler, log } = this.parts;
+    const known = sessions.get(sessionId)?.conversation;
+    if (known?.id === id && (known.isUsed || !isUsed)) return;
+    sessions.update(sessionId, { conversation: { id, isUsed } }, { type: "session.conversation", conversationId: id });
+    reconciler.annotate(sessions.require(sessionId)).catch(log.failure("noting a conversation in tmux"));
+  }
+
+  private markWorked(id: string): void {
+    const launch = this.parts.sessions.get(id)?.launch;
+    if (launch && !launch.hasWorked)
+      this.parts.sessions.update(id, { launch: { ...launch, hasWorked: true } }, { type: "session.active" });
+  }
+
+  /** The session's pane, if it holds the process that the store wants. */
+  private livePane(session: Session | undefined) {
+    const pane = session && this.parts.panes.isCurrent ? this.parts.panes.get(session.id) : undefined;
+    return pane && !pane.exit && session?.wanted === "running" && pane.launch === session.launch?.id ? pane : undefined;
+  }
+
+  private sync(id: string): void {
+    const tracked = this.trackers.get(id);
+    const pane = this.livePane(this.parts.sessions.get(id));
+    if (tracked?.pane.launch === pane?.launch) return;
+    this.drop(id);
+    if (pane) this.turns.take(id, () => this.track(id)).catch(this.parts.log.failure(`watching ${id}`));
+  }
+
+  private async track(id: string): Promise<void> {
+    const { sessions, panes } = this.parts;
+    const pane = this.livePane(sessions.get(id));
+    if (!pane || this.trackers.has(id)) return;
+    const agent = findAgent(sessions.require(id).spec.agent);
+    // The pane's own variables say where its agent keeps files, whatever the config says now.
+    const env = agent.readHook ? await panes.environment(pane) : {};
+    const session = sessions.get(id);
+    if (!session?.launch || this.livePane(session)?.launch !== pane.launch) return;
+    const tracker = new Tracker(
+      agent,
+      pane,
+      { at: session.launch.at, env },
+      {
+        changed: () => this.changed.emit(id),
+        conversationSeen: (conversationId) => this.followConversation(id, conversationId),
+        worked: () => this.markWorked(id),
+        hasWorked: () => sessions.get(id)?.launch?.hasWorked === true,
+      },
+    );
+    this.trackers.set(id, tracker);
+    this.watcher.follow(pane, tracker);
+  }
+
+  private drop(id: string): void {
+    const tracker = this.trackers.get(id);
+    if (!tracker) return;
+    tracker.close();
+    this.watcher.forget(tracker.pane);
+    this.trackers.delete(id);
+    this.changed.emit(id);
+  }
+}

@@ -1,0 +1,201 @@
+import { constants } from "node:os";
+import { z } from "zod";
+import { Timers, Topic, Turns } from "../common/async";
+import { messageOf } from "../common/errors";
+import { newId, oneLine } from "../common/text";
+import type { Log } from "../host/log";
+import { TmuxGone } from "../tmux/control";
+import type { Pane, Panes } from "../tmux/panes";
+import type { TmuxServer } from "../tmux/server";
+import { usableFolder } from "../workspaces/folder";
+import { type WorkspaceStore, workspaceSchema } from "../workspaces/store";
+import type { Launcher } from "./launcher";
+import { type Action, gaveUp, nextAction } from "./plan";
+import { type Session, sessionSchema } from "./schema";
+import type { SessionStore } from "./store";
+
+type Parts = {
+  tmux: TmuxServer;
+  panes: Panes;
+  sessions: SessionStore;
+  workspaces: WorkspaceStore;
+  launcher: Launcher;
+  log: Log;
+};
+
+const noteSchema = z.object({ session: sessionSchema, workspace: workspaceSchema });
+// tmux announces every change that matters. This only catches what it failed to notice itself.
+const sweepMs = 15_000;
+
+function describeExit({ exit }: Pane, screen: string): string {
+  if (exit?.signal)
+    return `ended by ${Object.entries(constants.signals).find(([, number]) => number === exit.signal)?.[0] ?? "a signal"}`;
+  const lastLine = Bun.stripANSI(screen).trim().split("\n").at(-1);
+  return `exited with code ${exit?.code}${exit?.code && lastLine ? `: ${oneLine(lastLine)}` : ""}`;
+}
+
+/** Makes tmux match the store, one session at a time. */
+export class Reconciler {
+  /** Carries the id of a session whose pane may have come or gone. */
+  readonly paneChanged = new Topic<string>();
+  private readonly turns = new Turns();
+  private readonly timers = new Timers();
+  private isStopped = false;
+
+  constructor(private readonly parts: Parts) {}
+
+  /** Takes a first look, and from then on follows tmux. */
+  async start(): Promise<void> {
+    const { tmux } = this.parts;
+    tmux.layoutChanged.on(() => this.sweepSoon());
+    tmux.connected.on(() => this.timers.set("sweep", 0, () => this.sweep()));
+    setInterval(() => this.sweepSoon(), sweepMs);
+    await this.sweep();
+  }
+
+  stop(): void {
+    this.isStopped = true;
+  }
+
+  /** Resolves once the session is as the store wants it, or has failed to start. */
+  settle(id: string): Promise<void> {
+    return this.turns.take(id, async () => {
+      await this.parts.panes.ensureCurrent();
+      for (
+        let session = this.parts.sessions.get(id);
+        session && !this.isStopped;
+        session = this.parts.sessions.get(id)
+      ) {
+        const action = nextAction(session, this.parts.panes.get(id), Date.now());
+        if (action.do === "wait")
+          this.timers.set(id, Math.min(action.until - Date.now(), sweepMs), () => this.settleLater(id));
+        if (action.do === "nothing" || action.do === "wait") return;
+        await this.perform(session, action);
+        this.paneChanged.emit(id);
+      }
+    });
+  }
+
+  /** Refreshes the copy of the session that tmux holds. */
+  async annotate(session: Session): Promise<void> {
+    const pane = this.parts.panes.get(session.id);
+    if (pane) await this.parts.panes.writeNote(pane, this.noteFor(session));
+  }
+
+  private settleLater(id: string): void {
+    this.settle(id).catch(this.parts.log.failure(`reconciling ${id}`));
+  }
+
+  private sweepSoon(): void {
+    // A listing costs in proportion to all panes, so among many the notices are gathered for longer.
+    this.timers.ensure("sweep", this.parts.panes.count / 2, () => this.sweep());
+  }
+
+  private async sweep(): Promise<void> {
+    const { panes, sessions, log } = this.parts;
+    try {
+      await panes.observe();
+    } catch (error) {
+      return log.warn("could not list tmux's panes, so nothing was changed", { cause: messageOf(error) });
+    }
+    for (const pane of panes.all()) {
+      if (!sessions.get(pane.session)) await this.adopt(pane).catch(log.failure(`adopting ${pane.session}`));
+    }
+    for (const session of sessions.all()) {
+      this.paneChanged.emit(session.id);
+      if (nextAction(session, panes.get(session.id), Date.now()).do !== "nothing") this.settleLater(session.id);
+    }
+  }
+
+  private async adopt(pane: Pane): Promise<void> {
+    const { panes, sessions, workspaces } = this.parts;
+    const { session, workspace } = noteSchema.parse(JSON.parse(await panes.readNote(pane)));
+    if (sessions.get(session.id)) return;
+    const name = sessions.find(session.name) ? `${session.name} (${session.id})` : session.name;
+    sessions.save({ ...session, name }, { type: "session.adopted" }, workspaces.adding(workspace));
+  }
+
+  private noteFor(session: Session): string {
+    return JSON.stringify({ session, workspace: this.parts.workspaces.get(session.workspaceId) });
+  }
+
+  private async perform(session: Session, action: Exclude<Action, { do: "nothing" | "wait" }>): Promise<void> {
+    const { sessions, panes } = this.parts;
+    const { id } = session;
+    switch (action.do) {
+      case "start":
+        return this.launch(session);
+      case "revive":
+        return sessions.update(id, { exit: null, restarts: action.restarts }, { type: "session.revived" });
+      case "give up": {
+        const exit = session.exit && {
+          ...session.exit,
+          reason: `${gaveUp}; last ${session.exit.reason}`,
+          isFailure: true,
+        };
+        return sessions.update(id, { exit }, { type: "session.abandoned", reason: exit?.reason });
+      }
+      case "record exit": {
+        // A program's last words may have scrolled just off the top.
+        const { text } = await panes.capture(action.pane, { historyLines: 2 });
+        if (sessions.get(id)?.launch?.id !== action.pane.launch) return;
+        const exit = {
+          at: Date.now(),
+          reason: describeExit(action.pane, text),
+          isClean: action.pane.exit?.code === 0,
+          isFailure: false,
+        };
+        return sessions.update(
+          id,
+          { exit },
+          { type: "session.exited", ...action.pane.exit },
+          sessions.keepingScreen(id, text),
+        );
+      }
+      case "end": {
+        if (!session.exit) {
+          const { text } = await panes.capture(action.pane);
+          sessions.update(id, {}, { type: "session.ending" }, sessions.keepingScreen(id, text));
+        }
+        return panes.end(action.pane);
+      }
+    }
+  }
+
+  private async launch(session: Session): Promise<void> {
+    const { sessions, workspaces, launcher, panes, log } = this.parts;
+    const { id, spec, conversation } = session;
+    try {
+      const dir = usableFolder(workspaces.get(session.workspaceId).dir, "Restore it, then restart the session.");
+      const prepared = await launcher.prepare(spec, dir, conversation);
+      launcher.writeFiles(spec.agent, prepared);
+      const launch = { id: newId("l"), at: Date.now(), hasWorked: false };
+      const chosen = prepared.conversationId
+        ? { id: prepared.conversationId, isUsed: conversation?.isUsed ?? false }
+        : null;
+      sessions.update(
+        id,
+        { launch, conversation: chosen },
+        { type: "session.started", conversationId: chosen?.id ?? null },
+      );
+      const env = { ...prepared.env, MUSTER_SESSION: id, MUSTER_LAUNCH: launch.id };
+      await panes.start({
+        session: id,
+        launch: launch.id,
+        dir,
+        argv: prepared.argv,
+        env,
+        note: this.noteFor(sessions.require(id)),
+      });
+    } catch (error) {
+      if (error instanceof TmuxGone) throw error;
+      const reason = messageOf(error);
+      log.warn("could not start a session", { sessionId: id, reason });
+      sessions.update(
+        id,
+        { exit: { at: Date.now(), reason, isClean: false, isFailure: true } },
+        { type: "session.failed", reason },
+      );
+    }
+  }
+}

@@ -1,0 +1,107 @@
+import type { Database } from "bun:sqlite";
+import { Topic } from "../common/async";
+import { MusterError } from "../common/errors";
+import { oneLine } from "../common/text";
+import type { Migrations } from "../store/database";
+import type { Change, EventBody, EventLog } from "../store/events";
+import type { Session } from "./schema";
+
+export const sessionMigrations: Migrations = {
+  feature: "sessions",
+  steps: [
+    `CREATE TABLE sessions (
+       position INTEGER PRIMARY KEY AUTOINCREMENT,
+       id TEXT NOT NULL UNIQUE,
+       name TEXT NOT NULL UNIQUE,
+       workspace_id TEXT NOT NULL REFERENCES workspaces,
+       state TEXT NOT NULL
+     ) STRICT;
+     CREATE INDEX sessions_by_workspace ON sessions (workspace_id);
+     CREATE TABLE last_screens (
+       session_id TEXT PRIMARY KEY REFERENCES sessions (id) ON DELETE CASCADE,
+       screen TEXT NOT NULL
+     ) STRICT`,
+  ],
+};
+
+type Row = { id: string; name: string; workspaceId: string; state: string };
+
+/** Every session in order of creation, held in memory and written through. */
+export class SessionStore {
+  /** Carries the id of a session that was added, changed or removed. */
+  readonly changed = new Topic<string>();
+  private readonly cache = new Map<string, Session>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly events: EventLog,
+  ) {
+    const rows = db
+      .query<Row, []>("SELECT id, name, workspace_id AS workspaceId, state FROM sessions ORDER BY position")
+      .all();
+    for (const { state, ...row } of rows) this.cache.set(row.id, { ...row, ...JSON.parse(state) });
+  }
+
+  get(id: string): Session | undefined {
+    return this.cache.get(id);
+  }
+
+  all(): Session[] {
+    return [...this.cache.values()];
+  }
+
+  find(nameOrId: string): Session | undefined {
+    const name = nameOrId.trim().normalize();
+    return this.get(nameOrId) ?? this.all().find((session) => session.name === name);
+  }
+
+  require(nameOrId: string): Session {
+    const session = this.find(nameOrId);
+    if (!session) throw new MusterError(`There is no session called "${oneLine(nameOrId)}". \`muster ls\` lists them.`);
+    return session;
+  }
+
+  save(session: Session, event: EventBody, ...before: Change[]): void {
+    const { id, name, workspaceId, ...state } = session;
+    const upsert = `INSERT INTO sessions (id, name, workspace_id, state) VALUES (?, ?, ?, ?)
+                    ON CONFLICT (id) DO UPDATE SET name = excluded.name, state = excluded.state`;
+    this.commit(session, event, [
+      ...before,
+      {
+        write: () => this.db.query(upsert).run(id, name, workspaceId, JSON.stringify(state)),
+        remember: () => this.cache.set(id, session),
+      },
+    ]);
+  }
+
+  update(id: string, patch: Partial<Session>, event: EventBody, ...before: Change[]): void {
+    this.save({ ...this.require(id), ...patch }, event, ...before);
+  }
+
+  delete(session: Session, ...after: Change[]): void {
+    const { id } = session;
+    this.commit(session, { type: "session.removed" }, [
+      {
+        write: () => this.db.query("DELETE FROM sessions WHERE id = ?").run(id),
+        remember: () => this.cache.delete(id),
+      },
+      ...after,
+    ]);
+  }
+
+  keepingScreen(id: string, screen: string): Change {
+    return { write: () => this.db.query("INSERT OR REPLACE INTO last_screens VALUES (?, ?)").run(id, screen) };
+  }
+
+  lastScreen(id: string): string {
+    return (
+      this.db.query<{ screen: string }, [string]>("SELECT screen FROM last_screens WHERE session_id = ?").get(id)
+        ?.screen ?? ""
+    );
+  }
+
+  private commit({ id, name }: Session, event: EventBody, changes: Change[]): void {
+    this.events.commit({ ...event, sessionId: id, name }, ...changes);
+    this.changed.emit(id);
+  }
+}

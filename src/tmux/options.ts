@@ -1,0 +1,38 @@
+import type { Command } from "./protocol";
+
+/** The hidden session into which every window is linked, since a control client hears only its own session. */
+export const hub = "muster-hub";
+
+const options = {
+  "default-terminal": "tmux-256color",
+  "history-limit": "10000",
+  "remain-on-exit": "on",
+  "remain-on-exit-format": "",
+  "detach-on-destroy": "on",
+  "window-size": "latest",
+  "automatic-rename": "off",
+  "allow-rename": "off",
+  // Attaching must not carry a viewer's variables into a session.
+  "update-environment": "",
+  status: "off",
+  // Every key belongs to the agent.
+  prefix: "None",
+  prefix2: "None",
+  "escape-time": "0",
+  "extended-keys": "on",
+  "focus-events": "on",
+  mouse: "on",
+  "set-clipboard": "on",
+  "terminal-features[90]": "xterm*:extkeys:RGB",
+};
+
+export const serverSetup: Command[] = [
+  // -q passes over the options that an older tmux lacks.
+  ...Object.entries(options).map(([name, value]) => ["set-option", "-gq", name, value]),
+  ["bind-key", "-n", "C-q", "detach-client"],
+  // tmux's own menus can split, respawn and kill panes behind the daemon's back.
+  ["unbind-key", "-n", "MouseDown3Pane"],
+  ["unbind-key", "-n", "M-MouseDown3Pane"],
+  // A control client is told of a renamed window, but not of a dead pane.
+  ["set-hook", "-g", "pane-died", "rename-window exited"],
+];

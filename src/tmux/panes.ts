@@ -1,0 +1,216 @@
+import { endProcessGroup, sendSignal } from "../host/processes";
+import type { Environment } from "../host/run";
+import { hub } from "./options";
+import type { Command } from "./protocol";
+import type { TmuxServer } from "./server";
+
+export type Pane = {
+  /** The tmux session's name, which is the Muster session's id. */
+  session: string;
+  launch: string;
+  id: string;
+  pid: number;
+  /** Set once the process has ended. */
+  exit?: { code: number | null; signal: number | null };
+  /** Its own tmux session was killed from outside, and only the hub still holds it. */
+  isOrphan: boolean;
+};
+
+export type Capture = {
+  /** With colours and attributes, as `capture-pane -p -e` prints it. */
+  text: string;
+  title: string;
+  cursor: { x: number; y: number };
+  /** The name of the program in the foreground. */
+  program: string;
+};
+
+export type PaneLaunch = {
+  session: string;
+  launch: string;
+  dir: string;
+  argv: string[];
+  env: Environment;
+  note: string;
+};
+
+const paneFormat =
+  "#{session_name} #{@muster-session} #{@muster-launch} #{pane_id} #{pane_pid} #{pane_dead} #{pane_dead_status} #{pane_dead_signal}";
+const stopGraceMs = 5000;
+
+// tmux would start in HOME if the folder were gone. Without TMUX, a bare `tmux` in the pane cannot reach this server.
+const launcher = 'cd -- "$1" || exit; SHELL=$2; shift 2; unset TMUX TMUX_PANE OLDPWD; exec "$@"';
+
+/** The panes that Muster made, as last observed. Each is alone in its window and tmux session. */
+export class Panes {
+  private bySession = new Map<string, Pane>();
+  /** False from losing tmux until the next look at it. */
+  isCurrent = false;
+
+  constructor(private readonly tmux: TmuxServer) {
+    tmux.lost.on(() => {
+      this.isCurrent = false;
+    });
+  }
+
+  get count(): number {
+    return this.bySession.size;
+  }
+
+  /** A new server reuses pane ids, so nothing is done to a pane seen before tmux was last lost. */
+  async ensureCurrent(): Promise<void> {
+    if (!this.isCurrent) await this.observe();
+  }
+
+  get(session: string): Pane | undefined {
+    return this.bySession.get(session);
+  }
+
+  all(): Pane[] {
+    return [...this.bySession.values()];
+  }
+
+  /** Throws rather than report an empty server when tmux cannot be asked. */
+  async observe(): Promise<void> {
+    const [listing = ""] = await this.tmux.run(["list-panes", "-a", "-F", paneFormat]);
+    const found = new Map<string, Pane>();
+    for (const line of listing.split("\n")) {
+      const [owner, session, launch = "", id = "", pid, dead, code, signal] = line.split(" ");
+      if (!session || (owner !== session && found.has(session))) continue;
+      const pane: Pane = { session, launch, id, pid: Number(pid), isOrphan: owner !== session };
+      if (dead === "1" && (code || signal))
+        pane.exit = { code: code ? Number(code) : null, signal: Number(signal) || null };
+      // Built with utempter, tmux can miss a child's exit until the next SIGCHLD.
+      else if (dead === "1") sendSignal(this.tmux.pid, "SIGCHLD");
+      found.set(session, pane);
+    }
+    this.bySession = found;
+    this.isCurrent = true;
+  }
+
+  async start({ session, launch, dir, argv, env, note }: PaneLaunch): Promise<Pane> {
+    const target = `=${session}:`;
+    const variables = Object.entries(env).flatMap(([name, value]) => ["-e", `${name}=${value}`]);
+    const command = ["/bin/sh", "-c", launcher, "muster", dir, env.SHELL ?? "/bin/sh", ...argv];
+    const [created = ""] = await this.tmux.run(
+      [
+        "new-session",
+        "-d",
+        "-s",
+        session,
+        "-x",
+        "120",
+        "-y",
+        "40",
+        "-PF",
+        "#{pane_id} #{pane_pid}",
+        ...variables,
+        "--",
+        ...command,
+      ],
+      ["set-option", "-p", "-t", target, "@muster-session", session],
+      ["set-option", "-p", "-t", target, "@muster-launch", launch],
+      noteCommand(target, note),
+      ["link-window", "-d", "-s", target, "-t", `=${hub}:`],
+    );
+    const [id = "", pid] = created.split(" ");
+    const pane = { session, launch, id, pid: Number(pid), isOrphan: false };
+    this.bySession.set(session, pane);
+    return pane;
+  }
+
+  /** Returns once the process is gone, so that two never share a conversation. */
+  async end(pane: Pane): Promise<void> {
+    if (!pane.exit) {
+      const ended = endProcessGroup(pane.pid, stopGraceMs);
+      const reaper = setInterval(() => sendSignal(this.tmux.pid, "SIGCHLD"), 20);
+      await ended.finally(() => clearInterval(reaper));
+    }
+    await this.tmux.run(["kill-window", "-t", pane.id]);
+    this.bySession.delete(pane.session);
+  }
+
+  /** Text that stays with the pane, from which a lost store can be rebuilt. */
+  async writeNote(pane: Pane, note: string): Promise<void> {
+    await this.tmux.run(noteCommand(pane.id, note));
+  }
+
+  async readNote(pane: Pane): Promise<string> {
+    const [note = ""] = await this.tmux.run(["show-options", "-pqv", "-t", pane.id, "@muster-note"]);
+    return Buffer.from(note, "base64").toString();
+  }
+
+  async capture(pane: Pane, { historyLines = 0 } = {}): Promise<Capture> {
+    const [facts = "", text = ""] = await this.tmux.run(
+      ["display-message", "-p", "-t", pane.id, "#{cursor_x} #{cursor_y} #{s/ /_/:pane_current_command} #{pane_title}"],
+      ["capture-pane", "-p", "-e", "-t", pane.id, "-S", String(-historyLines)],
+    );
+    const [x, y, program = "", ...title] = facts.split(" ");
+    return { text, program, title: title.join(" "), cursor: { x: Number(x), y: Number(y) } };
+  }
+
+  /** The variables that the pane was launched with. */
+  async environment(pane: Pane): Promise<Environment> {
+    const [listing = ""] = await this.tmux.run(["show-environment", "-t", `=${pane.session}`]);
+    return Object.fromEntries(listing.split("\n").map((line) => line.split(/=(.*)/, 2)));
+  }
+
+  /** Expands a tmux format, such as `#{pane_tty}`, for the pane in its own session. */
+  async describe(pane: Pane, format: string): Promise<string> {
+    const [text = ""] = await this.tmux.run(["display-message", "-p", "-t", `=${pane.session}:`, format]);
+    return text;
+  }
+
+  /** Stops or resumes this client's notices of the pane's output. The pane itself runs on. */
+  async listen(pane: Pane, isListening: boolean): Promise<void> {
+    await this.tmux.run(["refresh-client", "-A", `${pane.id}:${isListening ? "continue" : "pause"}`]);
+  }
+
+  /** Pastes, in brackets if the program asked for them. */
+  async paste(pane: Pane, text: string): Promise<void> {
+    await this.tmux.run(...pasteCommands(pane, text));
+  }
+
+  /** Pastes and presses a key as one step, leaving `mark` on the pane as proof for after a crash. */
+  async pasteAndPress(pane: Pane, text: string, key: string, mark: string): Promise<void> {
+    await this.tmux.run(
+      ...pasteCommands(pane, text),
+      ["send-keys", "-t", pane.id, key],
+      ["set-option", "-p", "-t", pane.id, "@muster-typed", mark],
+    );
+  }
+
+  lastMark(pane: Pane): Promise<string> {
+    return this.describe(pane, "#{@muster-typed}");
+  }
+
+  async press(pane: Pane, key: string): Promise<void> {
+    await this.tmux.run(["send-keys", "-t", pane.id, key]);
+  }
+
+  /** Points an attached tmux client at this pane. Resolves to false if tmux has no such client. */
+  async show(pane: Pane, clientPid: number): Promise<boolean> {
+    const [clients = ""] = await this.tmux.run(["list-clients", "-F", "#{client_pid} #{client_tty}"]);
+    const tty = clients
+      .split("\n")
+      .find((line) => line.startsWith(`${clientPid} `))
+      ?.split(" ")[1];
+    if (tty) await this.tmux.run(["switch-client", "-c", tty, "-t", `=${pane.session}`]);
+    return Boolean(tty);
+  }
+}
+
+// Versions of tmux differ in how they escape an option's value when printing it.
+const noteCommand = (target: string, note: string): Command => [
+  "set-option",
+  "-p",
+  "-t",
+  target,
+  "@muster-note",
+  Buffer.from(note).toString("base64"),
+];
+
+const pasteCommands = (pane: Pane, text: string): Command[] => [
+  ["set-buffer", "-b", pane.session, "--", text],
+  ["paste-buffer", "-dp", "-b", pane.session, "-t", pane.id],
+];

@@ -1,0 +1,131 @@
+import { Topic } from "../common/async";
+import { MusterError, messageOf } from "../common/errors";
+import type { Log } from "../host/log";
+import { baseEnvironment } from "../host/login-environment";
+import { ownScope } from "../host/own-scope";
+import { run } from "../host/run";
+import { ControlClient, TmuxGone } from "./control";
+import { hub, serverSetup } from "./options";
+import type { Command } from "./protocol";
+
+const howToInstall = "Install it with `sudo apt install tmux` or `brew install tmux`.";
+const layoutNotices = new Set(["%window-close", "%unlinked-window-close", "%window-renamed", "%sessions-changed"]);
+const longestRetryMs = 10_000;
+
+export function checkVersion(banner: string): void {
+  // Development builds and OpenBSD's give no number, and are new enough.
+  const [, major, minor] = /^tmux (?:next-)?(\d+)\.(\d+)/.exec(banner) ?? [];
+  if (major && Number(major) * 100 + Number(minor) < 302) {
+    throw new MusterError(`Muster needs tmux 3.2 or later, and found ${banner.trim()}. Upgrade tmux.`);
+  }
+}
+
+/** Muster's private tmux server, and the one control client that stays connected to it. */
+export class TmuxServer {
+  readonly connected = new Topic();
+  readonly lost = new Topic();
+  readonly output = new Topic<{ pane: string; escaped: string }>();
+  /** A pane died, or a window or session came or went. */
+  readonly layoutChanged = new Topic();
+  /** The start of any tmux command line that reaches this server. */
+  readonly argv: string[];
+  pid = 0;
+  private readonly env = baseEnvironment();
+  private client?: ControlClient;
+  private isClosing = false;
+
+  constructor(
+    readonly socket: string,
+    private readonly log: Log,
+  ) {
+    const program = Bun.which("tmux");
+    if (!program) throw new MusterError(`tmux is not on PATH. ${howToInstall}`);
+    this.argv = [program, "-u", "-S", socket, "-f", "/dev/null"];
+  }
+
+  run(...commands: Command[]): Promise<string[]> {
+    return this.client?.run(...commands) ?? Promise.reject(new TmuxGone("tmux has gone away"));
+  }
+
+  /** Waits out a reconnection, so that a command just after a tmux crash still works. */
+  async ready(): Promise<void> {
+    if (await this.connected.until(() => this.client !== undefined, { timeoutMs: 5000 })) return;
+    throw new MusterError("Cannot reach Muster's tmux server. See `muster logs` for why.");
+  }
+
+  /** Starts the server if need be, and says whether it had to. */
+  async connect(): Promise<{ isNew: boolean }> {
+    const isNew = await this.ensureRunning();
+    const client = new ControlClient(
+      [...this.argv, "-C", "attach-session", "-f", "ignore-size", "-t", `=${hub}`],
+      this.env,
+      {
+        output: (pane, escaped) => this.output.emit({ pane, escaped }),
+        notice: (name) => layoutNotices.has(name) && this.layoutChanged.emit(),
+      },
+    );
+    const [pid] = await client.run(["display-message", "-p", "#{pid}"], ...serverSetup);
+    this.pid = Number(pid);
+    this.client = client;
+    client.closed.then((reason) => this.reconnect(reason), this.log.failure("reading from tmux"));
+    this.connected.emit();
+    return { isNew };
+  }
+
+  async close({ endServer }: { endServer: boolean }): Promise<void> {
+    this.isClosing = true;
+    if (endServer) await this.run(["kill-server"]).catch(() => {}); // It often exits before it replies.
+    await this.client?.close();
+  }
+
+  private async ensureRunning(): Promise<boolean> {
+    const tmux = (args: string[], prefix: string[] = []) =>
+      run([...prefix, ...this.argv, ...args], { env: this.env, cwd: "/", timeout: 10_000 });
+    const [version, probe] = await Promise.all([tmux(["-V"]), tmux(["has-session", "-t", `=${hub}`])]);
+    checkVersion(version.stdout);
+    if (probe.ok) return false;
+    // The hub's own window holds a dead pane, which costs no process.
+    const start = [
+      "set-option",
+      "-g",
+      "remain-on-exit",
+      "on",
+      ";",
+      "new-session",
+      "-d",
+      "-s",
+      hub,
+      "/bin/sh",
+      "-c",
+      ":",
+    ];
+    const scope = ownScope("Muster's tmux server", this.env);
+    let started = await tmux(start, scope);
+    if (!started.ok && scope.length > 0) {
+      this.log.warn("could not give tmux its own systemd unit", { cause: started.stderr });
+      started = await tmux(start);
+    }
+    if (!started.ok) {
+      throw new MusterError(
+        `Cannot start tmux on ${this.socket}: ${started.stderr}. If tmux was just upgraded, end its old server, and sessions will resume.`,
+      );
+    }
+    return true;
+  }
+
+  private async reconnect(reason: string): Promise<void> {
+    this.client = undefined;
+    this.lost.emit();
+    if (!this.isClosing) this.log.warn("lost tmux", { reason });
+    for (let pauseMs = 50; !this.isClosing; pauseMs = Math.min(pauseMs * 2, longestRetryMs)) {
+      await Bun.sleep(pauseMs);
+      if (this.isClosing) return;
+      try {
+        await this.connect();
+        return;
+      } catch (error) {
+        this.log.warn("could not reconnect to tmux", { cause: messageOf(error) });
+      }
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import type { EmbeddedTerminalRenderable } from "@opentui/core";
+import type { Subprocess } from "bun";
+import type { LiveStore } from "../client/live-store";
+
+/** What the emulator should show. A session with no process has only its last screen. */
+export type Subject = { id: string; pid: number | null };
+
+const resetTerminal = "\x1bc";
+const hideCursor = "\x1b[?25l";
+const retryMs = 500;
+
+/** Connects the emulator to one session after another, through a single `tmux attach`. */
+export class TerminalLink {
+  private view?: EmbeddedTerminalRenderable;
+  private size?: { cols: number; rows: number };
+  private client?: Subprocess;
+  private wanted?: Subject;
+  private shown?: Subject;
+  private isSwitching = false;
+  /** Keys pressed during a switch, which belong to the session being switched to. */
+  private earlyKeys: Uint8Array[] = [];
+
+  constructor(private readonly store: LiveStore) {}
+
+  mount(view: EmbeddedTerminalRenderable): void {
+    this.view = view;
+    view.onData = (data, source) => {
+      if (source === "input" && this.shown !== this.wanted) this.earlyKeys.push(data);
+      else this.client?.terminal?.write(data);
+    };
+    view.onTerminalResize = (cols, rows) => {
+      this.size = { cols, rows };
+      this.client?.terminal?.resize(cols, rows);
+      if (!this.client) this.shown = undefined;
+      void this.catchUp();
+    };
+  }
+
+  show(subject: Subject | undefined): void {
+    this.wanted = subject;
+    this.earlyKeys = [];
+    void this.catchUp();
+  }
+
+  async close(): Promise<void> {
+    this.wanted = undefined;
+    this.view = undefined;
+    await this.detach();
+  }
+
+  private async catchUp(): Promise<void> {
+    if (this.isSwitching || !this.size) return;
+    this.isSwitching = true;
+    while (this.shown !== this.wanted) {
+      const subject = this.wanted;
+      try {
+        await this.switchTo(subject);
+        this.shown = subject;
+      } catch {
+        // The session has just ended, or the daemon is away. Another session's screen must not stand in for it.
+        await this.detach();
+        this.view?.write(resetTerminal + hideCursor);
+        this.shown = undefined;
+        this.earlyKeys = [];
+        if (subject === this.wanted) await Bun.sleep(retryMs);
+      }
+    }
+    for (const keys of this.earlyKeys.splice(0)) this.client?.terminal?.write(keys);
+    this.isSwitching = false;
+  }
+
+  private async switchTo(subject: Subject | undefined): Promise<void> {
+    const { sessions } = this.store.api();
+    if (subject?.pid) {
+      const session = subject.id;
+      if (this.client && (await sessions.show({ session, clientPid: this.client.pid }))) return;
+      const argv = await sessions.attach({ session });
+      await this.detach();
+      return this.attach(argv);
+    }
+    const [screen] = await Promise.all([subject ? sessions.screen({ session: subject.id }) : "", this.detach()]);
+    this.view?.write(resetTerminal + hideCursor + screen.trimEnd().replaceAll("\n", "\r\n"));
+  }
+
+  /** Resolves once tmux has drawn, by when it has put the PTY in raw mode and will take keys. */
+  private attach(argv: string[]): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.view?.write(resetTerminal);
+      const { PATH, HOME, LANG, TERMINFO, TERMINFO_DIRS } = process.env;
+      const client: Subprocess = Bun.spawn(argv, {
+        env: { PATH, HOME, LANG, TERMINFO, TERMINFO_DIRS, TERM: "xterm-256color" },
+        terminal: {
+          ...this.size,
+          data: (_terminal, data) => {
+            if (this.client === client) this.view?.write(data);
+            resolve();
+          },
+        },
+      });
+      this.client = client;
+      void client.exited.then(() => {
+        client.terminal?.close();
+        reject(new Error("tmux ended"));
+        if (this.client !== client) return;
+        // Detached from outside, or the session ended, which the store will say in a moment.
+        this.client = undefined;
+        this.shown = undefined;
+        setTimeout(() => this.catchUp(), retryMs / 5);
+      });
+    });
+  }
+
+  /** The client ends before its PTY closes, or the hang-up would reach the pane as keys. */
+  private async detach(): Promise<void> {
+    const { client } = this;
+    this.client = undefined;
+    client?.kill("SIGTERM");
+    await client?.exited;
+  }
+}

@@ -1,0 +1,100 @@
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { MusterError, messageOf } from "../common/errors";
+import { firstFree, newId } from "../common/text";
+import { Git } from "../git/git";
+import { unsavedWork } from "../git/unsaved-work";
+import type { Environment } from "../host/run";
+import { isWithin } from "./folder";
+import type { Workspace } from "./store";
+
+export type Worktree = NonNullable<Workspace["worktree"]>;
+export type WorktreePlan = Worktree & {
+  commit: string /** Where the session works, relative to the top. */;
+  subfolder: string;
+};
+
+/** A name that suits both a branch and a folder. */
+export function slug(name: string): string {
+  const words =
+    name
+      .normalize()
+      .match(/[\p{L}\p{N}\p{M}_]+/gu)
+      ?.join("-") ?? "session";
+  return [...words]
+    .slice(0, 50)
+    .join("")
+    .replace(/-$/, "")
+    .replace(/^HEAD$/, "head");
+}
+
+/** Checks everything that can be checked, and changes nothing. */
+export async function planWorktree(
+  request: { dir: string; name: string; branch?: string; root: string },
+  env: Environment,
+): Promise<WorktreePlan> {
+  const { dir, name, root } = request;
+  const git = new Git(dir, env);
+  const [gitDir, subfolder = "", commit, listing = ""] = await Promise.all([
+    git.ask("rev-parse", "--path-format=absolute", "--git-common-dir"),
+    git.ask("rev-parse", "--show-prefix"),
+    git.ask("rev-parse", "--verify", "HEAD^{commit}"),
+    git.ask("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"),
+  ]);
+  if (!gitDir)
+    throw new MusterError(`${dir} is not in a git repository. Choose one with --dir, or leave out --worktree.`);
+  if (!commit)
+    throw new MusterError(`The repository at ${dir} has no commits. Make a first commit, or leave out --worktree.`);
+
+  const branches = listing.split("\n");
+  const clash = (wanted: string) => branches.find((branch) => isWithin(branch, wanted) || isWithin(wanted, branch));
+  const branch = request.branch ?? firstFree(slug(name), (candidate) => Boolean(clash(candidate)));
+  // git expands shorthand such as @{-1}, so the name must come back unchanged.
+  if ((await git.ask("check-ref-format", "--branch", branch)) !== branch) {
+    throw new MusterError(`"${branch}" is not a valid branch name. Choose another with --branch.`);
+  }
+  if (clash(branch))
+    throw new MusterError(`The branch ${clash(branch)} already exists. Choose another name with --branch.`);
+
+  const repository = basename(basename(gitDir) === ".git" ? dirname(gitDir) : gitDir);
+  return { path: firstFree(join(root, slug(repository), slug(branch)), existsSync), gitDir, branch, commit, subfolder };
+}
+
+export async function createWorktree(plan: WorktreePlan, env: Environment): Promise<Workspace> {
+  const { gitDir, branch, commit, subfolder } = plan;
+  mkdirSync(dirname(plan.path), { recursive: true });
+  const path = join(realpathSync(dirname(plan.path)), basename(plan.path));
+  const git = new Git(gitDir, env);
+  await git.run("branch", "--no-track", "--", branch, commit);
+  try {
+    await git.run("worktree", "add", "--quiet", "--", path, branch);
+  } catch (error) {
+    await undoWorktree({ ...plan, path }, env);
+    throw new MusterError(`${messageOf(error)}. Fix that, or leave out --worktree.`);
+  }
+  const inside = join(path, subfolder).replace(/\/$/, "");
+  return { id: newId("w"), dir: existsSync(inside) ? inside : path, worktree: { path, gitDir, branch } };
+}
+
+/** Takes back a worktree in which no session ever ran. The branch goes only if it has not moved. */
+export async function undoWorktree({ path, gitDir, branch, commit }: WorktreePlan, env: Environment): Promise<void> {
+  const git = new Git(gitDir, env);
+  await git.ask("worktree", "remove", "--force", "--", path);
+  await git.ask("update-ref", "-d", `refs/heads/${branch}`, commit);
+}
+
+/** Why the worktree must stay, or undefined if removing it loses nothing. */
+export async function reasonToKeep(
+  worktree: Worktree,
+  others: Workspace[],
+  env: Environment,
+): Promise<string | undefined> {
+  if (others.some(({ dir }) => isWithin(dir, worktree.path))) return "another session works in it";
+  if (!existsSync(worktree.path)) return undefined;
+  return unsavedWork(new Git(worktree.path, env)).catch(messageOf);
+}
+
+/** Never forced: if git refuses, its reason is returned and the worktree stays. */
+export function removeWorktree({ path, gitDir }: Worktree, env: Environment): Promise<string | undefined> {
+  return new Git(gitDir, env).run("worktree", "remove", "--", path).then(() => undefined, messageOf);
+}
