@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { connect, endDaemon } from "../client/connect";
+import { connect, daemonEnded } from "../client/connect";
 import { type Connection, dial } from "../client/connection";
 import { MusterError } from "../common/errors";
 import { plural, shellJoin } from "../common/text";
@@ -28,7 +28,7 @@ async function isRunning(): Promise<boolean> {
 
 async function stop(request: { sessionsToo: boolean; dryRun?: boolean }) {
   const result = await (await connect()).api.daemon.stop(request);
-  if (!request.dryRun) await endDaemon(result.pid, findPaths(), 0);
+  if (!request.dryRun) await daemonEnded(result.pid);
   return result;
 }
 

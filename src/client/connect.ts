@@ -5,6 +5,7 @@ import { build } from "../common/build";
 import { MusterError } from "../common/errors";
 import { findPaths, type Paths } from "../config/paths";
 import type { Api } from "../daemon/api-types";
+import { hasEnded, sendSignal } from "../host/processes";
 import { type Connection, dial } from "./connection";
 
 const startTimeoutMs = 30_000;
@@ -61,22 +62,16 @@ export async function connect(paths = findPaths()): Promise<Connection> {
       `This Muster (${build.version}) cannot talk to the running daemon (${daemon.version}). Use the newer of the two, from your own terminal.`,
     );
   }
-  await endDaemon(daemon.pid, paths, "SIGTERM");
+  sendSignal(daemon.pid, "SIGTERM");
+  await daemonEnded(daemon.pid);
   return connect(paths);
 }
 
-/** Waits until this daemon no longer answers. */
-export async function endDaemon(pid: number, paths: Paths, signal: "SIGTERM" | 0): Promise<void> {
-  const { sendSignal } = await import("../host/processes");
-  sendSignal(pid, signal);
-  if (await pollUntil(() => !sendSignal(pid, 0), 5000)) return;
-  // A daemon whose parent has not collected it is gone all the same.
-  const survivor = await dial(paths.socket);
-  survivor?.close();
-  if (survivor?.daemon.pid === pid)
-    throw new MusterError(
-      `The daemon (process ${pid}) did not stop. End it with \`kill -9 ${pid}\`; agents are not affected.`,
-    );
+export async function daemonEnded(pid: number): Promise<void> {
+  if (await hasEnded(pid, 5000)) return;
+  throw new MusterError(
+    `The daemon (process ${pid}) did not stop. End it with \`kill -9 ${pid}\`; agents are not affected.`,
+  );
 }
 
 /**

@@ -30,7 +30,9 @@ function describe(issue: z.core.$ZodIssue): string {
 function syntaxProblem(error: unknown): string {
   const { line } = error as { line?: number };
   const cause = messageOf(error).trim().split("\n").at(-1) ?? "";
-  return line === undefined ? cause : `line ${line}: ${cause}`;
+  const isBadValue = /^(Invalid|Unexpected char)/.test(cause);
+  const plain = isBadValue ? `the value cannot be read. Put text in straight quotes, as in "text" or 'a\\path'` : cause;
+  return line === undefined ? cause : `line ${line}: ${plain}`;
 }
 
 export function parseConfig(schema: z.ZodType<Config>, text: string, file: string): Config {

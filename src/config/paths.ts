@@ -23,6 +23,7 @@ export function pathsIn(state: string, configDir = state) {
     /** A link to the daemon's executable, which stays valid for hooks across upgrades. */
     executable: join(state, "bin", "muster"),
     lock: join(run, "daemon.lock"),
+    tmuxPid: join(state, "tmux.pid"),
     missedHooks: join(run, "missed-hooks"),
     socket: join(sockets, "api.sock"),
     tmuxSocket: join(sockets, "tmux.sock"),

@@ -22,7 +22,7 @@ export type Features = ReturnType<typeof buildFeatures>;
 
 export function buildFeatures(paths: Paths, log: Log) {
   const config = new LiveConfig(paths, agentNames);
-  const tmux = new TmuxServer(paths.tmuxSocket, log);
+  const tmux = new TmuxServer(paths.tmuxSocket, paths.tmuxPid, log);
   const login = new LoginEnvironment(log);
   const db = openDatabase(paths.database, [eventMigrations, workspaceMigrations, sessionMigrations, messageMigrations]);
   const events = new EventLog(db);

@@ -4,6 +4,9 @@ import { codeOf } from "../common/errors";
 
 type ProcessTable = {
   parentOf(pid: number): number | undefined;
+  commandLineOf(pid: number): string;
+  /** It has ended, and only waits for its parent to collect it. */
+  isZombie(pid: number): boolean;
   /** The process group that has the keyboard in this process's terminal. */
   foregroundOf(pid: number): number;
   /** The variables that the process was started with, as NAME=value. */
@@ -20,6 +23,8 @@ function readProc(pid: number, file: string): string {
 
 const linux: ProcessTable = {
   parentOf: (pid) => Number(/^PPid:\s*(\d+)$/m.exec(readProc(pid, "status"))?.[1]) || undefined,
+  commandLineOf: (pid) => readProc(pid, "cmdline").replaceAll("\0", " "),
+  isZombie: (pid) => /^State:\s*Z/m.test(readProc(pid, "status")),
   foregroundOf: (pid) => Number(readProc(pid, "stat").split(") ").at(-1)?.split(" ")[5]),
   environmentOf: (pid) => readProc(pid, "environ").split("\0"),
 };
@@ -27,6 +32,8 @@ const linux: ProcessTable = {
 const ps = (...args: string[]) => Bun.spawnSync(["/bin/ps", ...args]).stdout.toString();
 const mac: ProcessTable = {
   parentOf: (pid) => Number(ps("-o", "ppid=", "-p", String(pid))) || undefined,
+  commandLineOf: (pid) => ps("-ww", "-o", "command=", "-p", String(pid)),
+  isZombie: (pid) => ps("-o", "stat=", "-p", String(pid)).trim().startsWith("Z"),
   foregroundOf: (pid) => Number(ps("-o", "tpgid=", "-p", String(pid))),
   environmentOf: (pid) => ps("-Eww", "-o", "command=", "-p", String(pid)).trim().split(" "),
 };
@@ -37,6 +44,8 @@ const table = process.platform === "darwin" ? mac : linux;
 export function* lineage(pid: number): Generator<number> {
   for (let next: number | undefined = pid; next !== undefined && next > 1; next = table.parentOf(next)) yield next;
 }
+
+export const { commandLineOf } = table;
 
 export const isInForeground = (pid: number): boolean => table.foregroundOf(pid) === pid;
 
@@ -62,8 +71,10 @@ export async function endProcessGroup(leader: number, graceMs: number): Promise<
   sendSignal(-leader, "SIGTERM");
   // An interactive shell ignores SIGTERM, and passes SIGHUP on to its jobs.
   sendSignal(leader, "SIGHUP");
-  const isGone = () => !sendSignal(leader, 0);
-  if (await pollUntil(isGone, graceMs)) return;
+  if (await hasEnded(leader, graceMs)) return;
   sendSignal(-leader, "SIGKILL");
-  await pollUntil(isGone, 1000);
+  await hasEnded(leader, 1000);
 }
+
+export const hasEnded = (pid: number, withinMs: number): Promise<boolean> =>
+  pollUntil(() => !sendSignal(pid, 0) || table.isZombie(pid), withinMs);

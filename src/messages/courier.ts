@@ -10,7 +10,7 @@ import type { SessionViews } from "../sessions/views";
 import type { Panes } from "../tmux/panes";
 import { nextStep, type Step, type Target, timing } from "./plan";
 import type { Message, MessageStore, Progress } from "./store";
-import { composerHolds, essence, textToType } from "./text";
+import { composerHolds, essence, promptHolds, textToType } from "./text";
 
 type Parts = {
   messages: MessageStore;
@@ -27,13 +27,14 @@ type Head = { message: Message; typed: string; essence: string; newestAt: number
 const personPauseSeconds = 2;
 const retryMs = 1000;
 const echoMs = 300;
+const lateReceipts = 5;
 
 /** Types each session's messages into it, one at a time. */
 export class Courier {
   /** Something about a queue has changed, or been looked at again. */
   readonly changed = new Topic();
   private readonly heads = new Map<string, Head>();
-  private readonly holds = new Map<string, Step & { do: "hold" }>();
+  private readonly beingTypedIn = new Set<string>();
   private readonly running = new Set<string>();
   private readonly stale = new Set<string>();
   private readonly timers = new Timers();
@@ -51,14 +52,18 @@ export class Courier {
 
   /** Why a queued message has not arrived yet. */
   whyHeld({ id, sessionId }: { id: string; sessionId: string }): string {
-    if (this.heads.get(sessionId)?.message.id !== id) return "behind another message";
-    return this.holds.get(sessionId)?.reason ?? "being typed";
+    const head = this.heads.get(sessionId);
+    if (head?.message.id !== id) return "behind another message";
+    const step = this.decide(head);
+    if (step.do === "hold") return step.reason;
+    return this.beingTypedIn.has(sessionId) ? "someone is typing in the session" : "being typed";
   }
 
   /** A message is on its way in, so an idle session is not done. */
   isDelivering(sessionId: string): boolean {
-    const hold = this.holds.get(sessionId);
-    return this.heads.has(sessionId) && (!hold || hold.until !== undefined);
+    const head = this.heads.get(sessionId);
+    const step = head && this.decide(head);
+    return step !== undefined && (step.do !== "hold" || step.until !== undefined);
   }
 
   private load(sessionId: string): void {
@@ -66,7 +71,6 @@ export class Courier {
     const message = messages.next(sessionId);
     const session = sessions.get(sessionId);
     const known = this.heads.get(sessionId);
-    if (known?.message.id !== message?.id) this.holds.delete(sessionId);
     if (message) {
       const typed = session ? textToType(message, findAgent(session.spec.agent).input) : message.text;
       const { newestAt } = messages.queue(sessionId);
@@ -85,12 +89,14 @@ export class Courier {
 
   private confirm({ sessionId, prompt, at }: { sessionId: string; prompt: string; at: number }): void {
     const { messages } = this.parts;
-    const late = messages.receipts(["unconfirmed"], sessionId, 5).map(({ id }) => messages.get(id));
-    const candidates = [this.heads.get(sessionId)?.message, ...late].filter(
-      (message) => message?.progress && message.progress.startedAt <= at,
+    const typed = [this.heads.get(sessionId)?.message].filter((message) => message?.progress);
+    const late = messages.receipts(["unconfirmed"], sessionId, lateReceipts).map(({ id }) => messages.get(id));
+    const confirmed = [...typed, ...late].find(
+      (message) =>
+        message?.progress &&
+        message.progress.startedAt <= at &&
+        promptHolds(prompt, message.text, { isLate: late.includes(message) }),
     );
-    const heard = candidates.length > 0 ? essence(prompt) : "";
-    const confirmed = candidates.find((message) => message && heard.includes(essence(message.text)));
     if (confirmed) messages.settle(confirmed, "delivered");
   }
 
@@ -104,7 +110,7 @@ export class Courier {
         while (this.stale.delete(sessionId)) await this.attend(sessionId);
       } catch (error) {
         this.parts.log.failure(`delivering to ${sessionId}`)(error);
-        this.timers.set(sessionId, retryMs, () => this.wake(sessionId));
+        this.wakeIn(sessionId, retryMs);
       }
       this.running.delete(sessionId);
       this.changed.emit();
@@ -116,7 +122,10 @@ export class Courier {
     const { input } = agent;
     const text = reading.composer?.text;
     const isOurs =
-      text && head.message.progress && input.kind === "composer" && composerHolds(text, head.essence, input.collapsed);
+      text &&
+      head.message.progress &&
+      input.kind === "composer" &&
+      composerHolds(text, { ...head.message, essence: head.essence }, input.collapsed);
     return {
       ...reading,
       launchId: pane.launch,
@@ -157,24 +166,20 @@ export class Courier {
       return this.recover(message, tracker);
 
     const step = this.decide(head);
-    if (step.do === "hold") return this.hold(sessionId, step);
-    this.holds.delete(sessionId);
+    if (step.do === "hold") return step.until ? this.wakeIn(sessionId, step.until - Date.now() + 1) : undefined;
     if (step.do === "settle") return messages.settle(message, step.state, step.reason);
     if (step.do === "requeue") return messages.advance(message, null);
     if (tracker && step.do === "paste" && (await this.isPersonTyping(tracker))) {
-      return this.hold(sessionId, {
-        do: "hold",
-        reason: "someone is typing in the session",
-        until: Date.now() + retryMs / 4,
-      });
+      this.beingTypedIn.add(sessionId);
+      return this.wakeIn(sessionId, retryMs / 4);
     }
+    this.beingTypedIn.delete(sessionId);
     await monitor.withDialogsHeld(sessionId, () => this.type(message));
     this.stale.add(sessionId);
   }
 
-  private hold(sessionId: string, step: Step & { do: "hold" }): void {
-    this.holds.set(sessionId, step);
-    if (step.until) this.timers.set(sessionId, step.until - Date.now() + 1, () => this.wake(sessionId));
+  private wakeIn(sessionId: string, delayMs: number): void {
+    this.timers.set(sessionId, delayMs, () => this.wake(sessionId));
   }
 
   /** Keys that a person has just pressed may not be on the screen yet. tmux counts whole seconds. */

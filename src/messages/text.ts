@@ -26,7 +26,7 @@ export function textToType({ text, isCommand }: { text: string; isCommand: boole
   if (input.kind === "terminal") return text;
   // A backslash, or the pop-up of an unfinished @mention or /command, would take the submit key.
   const tail = /\\$|(^|\s)[^\s\p{L}\p{N}]\S*$/u.test(text.slice(-4096)) ? " " : "";
-  if (isCommand) return text + tail;
+  if (isCommand) return `${text} `;
   const start = text.replace(invisibleStart, "");
   if (input.commandLike.test(start) || imagePath.exec(start.slice(0, 4096))?.index === 0)
     return `Message: ${start}${tail}`;
@@ -38,11 +38,24 @@ export function textToType({ text, isCommand }: { text: string; isCommand: boole
 export const essence = (text: string): string => text.normalize().replace(/[^\p{L}\p{N}!-~]+/gu, "");
 
 /** Whether the composer holds this paste and nothing else. One that has scrolled shows only the end. */
-export function composerHolds(composer: string, typedEssence: string, collapsed: RegExp): boolean {
-  if (collapsed.test(composer)) return true;
+export function composerHolds(
+  composer: string,
+  typed: { essence: string; isCommand: boolean },
+  collapsed: RegExp,
+): boolean {
+  if (composer === "") return false;
   const shown = essence(composer);
-  return (
-    composer !== "" &&
-    (shown === typedEssence || (composer.includes("\n") && shown !== "" && typedEssence.endsWith(shown)))
-  );
+  if (shown === typed.essence || collapsed.test(composer)) return true;
+  // An agent may follow a command with a hint of its arguments.
+  if (typed.isCommand) return shown.startsWith(typed.essence) && /^[[<]/.test(shown.slice(typed.essence.length));
+  return composer.includes("\n") && shown !== "" && typed.essence.endsWith(shown);
+}
+
+// Shorter text could turn up in an unrelated prompt by chance.
+const unmistakableLength = 40;
+
+/** Whether a prompt that the agent reports is this message. The agent may wrap it, or a person add to it. */
+export function promptHolds(prompt: string, text: string, { isLate }: { isLate: boolean }): boolean {
+  const [heard, sent] = [essence(prompt), essence(text)];
+  return isLate && sent.length < unmistakableLength ? heard === sent : heard.includes(sent);
 }

@@ -33,6 +33,6 @@ export const serverSetup: Command[] = [
   // tmux's own menus can split, respawn and kill panes behind the daemon's back.
   ["unbind-key", "-n", "MouseDown3Pane"],
   ["unbind-key", "-n", "M-MouseDown3Pane"],
-  // A control client is told of a renamed window, but not of a dead pane.
-  ["set-hook", "-g", "pane-died", "rename-window exited"],
+  // A control client is told of a renamed window, but not of a dead pane, nor of what a hook does directly.
+  ["set-hook", "-g", "pane-died", "run-shell -bC 'rename-window -t #{pane_id} exited'"],
 ];

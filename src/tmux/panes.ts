@@ -1,4 +1,4 @@
-import { endProcessGroup, sendSignal } from "../host/processes";
+import { endProcessGroup } from "../host/processes";
 import type { Environment } from "../host/run";
 import { hub } from "./options";
 import type { Command } from "./protocol";
@@ -80,8 +80,6 @@ export class Panes {
       const pane: Pane = { session, launch, id, pid: Number(pid), isOrphan: owner !== session };
       if (dead === "1" && (code || signal))
         pane.exit = { code: code ? Number(code) : null, signal: Number(signal) || null };
-      // Built with utempter, tmux can miss a child's exit until the next SIGCHLD.
-      else if (dead === "1") sendSignal(this.tmux.pid, "SIGCHLD");
       found.set(session, pane);
     }
     this.bySession = found;
@@ -121,11 +119,7 @@ export class Panes {
 
   /** Returns once the process is gone, so that two never share a conversation. */
   async end(pane: Pane): Promise<void> {
-    if (!pane.exit) {
-      const ended = endProcessGroup(pane.pid, stopGraceMs);
-      const reaper = setInterval(() => sendSignal(this.tmux.pid, "SIGCHLD"), 20);
-      await ended.finally(() => clearInterval(reaper));
-    }
+    if (!pane.exit) await endProcessGroup(pane.pid, stopGraceMs);
     await this.tmux.run(["kill-window", "-t", pane.id]);
     this.bySession.delete(pane.session);
   }

@@ -1,8 +1,10 @@
-import { Topic } from "../common/async";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { pollUntil, Topic } from "../common/async";
 import { MusterError, messageOf } from "../common/errors";
 import type { Log } from "../host/log";
 import { baseEnvironment } from "../host/login-environment";
 import { ownScope } from "../host/own-scope";
+import { commandLineOf, sendSignal } from "../host/processes";
 import { run } from "../host/run";
 import { ControlClient, TmuxGone } from "./control";
 import { hub, serverSetup } from "./options";
@@ -10,6 +12,7 @@ import type { Command } from "./protocol";
 
 const howToInstall = "Install it with `sudo apt install tmux` or `brew install tmux`.";
 const layoutNotices = new Set(["%window-close", "%unlinked-window-close", "%window-renamed", "%sessions-changed"]);
+const noticeExitsMs = 1000;
 const longestRetryMs = 10_000;
 
 export function checkVersion(banner: string): void {
@@ -36,11 +39,18 @@ export class TmuxServer {
 
   constructor(
     readonly socket: string,
+    private readonly pidFile: string,
     private readonly log: Log,
   ) {
     const program = Bun.which("tmux");
     if (!program) throw new MusterError(`tmux is not on PATH. ${howToInstall}`);
     this.argv = [program, "-u", "-S", socket, "-f", "/dev/null"];
+    setInterval(() => this.noticeExits(), noticeExitsMs);
+  }
+
+  /** Built with utempter, as on Debian, tmux often misses a pane's exit until its next SIGCHLD. */
+  noticeExits(): void {
+    if (this.client) sendSignal(this.pid, "SIGCHLD");
   }
 
   run(...commands: Command[]): Promise<string[]> {
@@ -66,6 +76,7 @@ export class TmuxServer {
     );
     const [pid] = await client.run(["display-message", "-p", "#{pid}"], ...serverSetup);
     this.pid = Number(pid);
+    writeFileSync(this.pidFile, String(this.pid));
     this.client = client;
     client.closed.then((reason) => this.reconnect(reason), this.log.failure("reading from tmux"));
     this.connected.emit();
@@ -83,7 +94,7 @@ export class TmuxServer {
       run([...prefix, ...this.argv, ...args], { env: this.env, cwd: "/", timeout: 10_000 });
     const [version, probe] = await Promise.all([tmux(["-V"]), tmux(["has-session", "-t", `=${hub}`])]);
     checkVersion(version.stdout);
-    if (probe.ok) return false;
+    if (probe.ok || (await this.recoverSocket())) return false;
     // The hub's own window holds a dead pane, which costs no process.
     const start = [
       "set-option",
@@ -111,6 +122,14 @@ export class TmuxServer {
       );
     }
     return true;
+  }
+
+  /** A second server would run every agent twice, so one whose socket file was deleted is told to make it again. */
+  private async recoverSocket(): Promise<boolean> {
+    if (existsSync(this.socket) || !existsSync(this.pidFile)) return false;
+    const pid = Number(readFileSync(this.pidFile, "utf8"));
+    if (!commandLineOf(pid).includes(` -S ${this.socket} `) || !sendSignal(pid, "SIGUSR1")) return false;
+    return pollUntil(() => existsSync(this.socket), 2000);
   }
 
   private async reconnect(reason: string): Promise<void> {

@@ -37,7 +37,7 @@ export class PaneWatcher {
   private readonly timers = new Timers();
 
   constructor(
-    tmux: TmuxServer,
+    private readonly tmux: TmuxServer,
     private readonly panes: Panes,
   ) {
     tmux.output.on(({ pane, escaped }) => this.heard(pane, escaped));
@@ -83,6 +83,7 @@ export class PaneWatcher {
       if (isQuiet) {
         // Output may have come between the last capture and listening again.
         if (this.mute(entry, false)) void this.capture(entry);
+        this.tmux.noticeExits();
         entry.noisyTicks = 0;
         this.busy.delete(entry);
       } else {

@@ -7,6 +7,7 @@ export type Subject = { id: string; pid: number | null };
 
 const resetTerminal = "\x1bc";
 const hideCursor = "\x1b[?25l";
+const keysInFlightMs = 30;
 const retryMs = 500;
 
 /** Connects the emulator to one session after another, through a single `tmux attach`. */
@@ -17,16 +18,18 @@ export class TerminalLink {
   private wanted?: Subject;
   private shown?: Subject;
   private isSwitching = false;
-  /** Keys pressed during a switch, which belong to the session being switched to. */
-  private earlyKeys: Uint8Array[] = [];
+  private typedAt = 0;
+  /** Keys pressed during a switch, each for the session that was selected at the time. */
+  private earlyKeys: { subject?: Subject; data: Uint8Array }[] = [];
 
   constructor(private readonly store: LiveStore) {}
 
   mount(view: EmbeddedTerminalRenderable): void {
     this.view = view;
     view.onData = (data, source) => {
-      if (source === "input" && this.shown !== this.wanted) this.earlyKeys.push(data);
-      else this.client?.terminal?.write(data);
+      if (source === "response") this.client?.terminal?.write(data);
+      else if (this.isSwitching || this.shown !== this.wanted) this.earlyKeys.push({ subject: this.wanted, data });
+      else this.write(data);
     };
     view.onTerminalResize = (cols, rows) => {
       this.size = { cols, rows };
@@ -38,7 +41,6 @@ export class TerminalLink {
 
   show(subject: Subject | undefined): void {
     this.wanted = subject;
-    this.earlyKeys = [];
     void this.catchUp();
   }
 
@@ -51,11 +53,12 @@ export class TerminalLink {
   private async catchUp(): Promise<void> {
     if (this.isSwitching || !this.size) return;
     this.isSwitching = true;
-    while (this.shown !== this.wanted) {
-      const subject = this.wanted;
+    while (this.shown !== this.wanted || this.earlyKeys.length > 0) {
+      const { subject } = this.earlyKeys[0] ?? { subject: this.wanted };
       try {
-        await this.switchTo(subject);
+        if (subject !== this.shown) await this.switchTo(subject);
         this.shown = subject;
+        this.sendEarlyKeys(subject);
       } catch {
         // The session has just ended, or the daemon is away. Another session's screen must not stand in for it.
         await this.detach();
@@ -65,11 +68,25 @@ export class TerminalLink {
         if (subject === this.wanted) await Bun.sleep(retryMs);
       }
     }
-    for (const keys of this.earlyKeys.splice(0)) this.client?.terminal?.write(keys);
     this.isSwitching = false;
   }
 
+  private sendEarlyKeys(subject: Subject | undefined): void {
+    for (let keys = this.earlyKeys[0]; keys && keys.subject === subject; keys = this.earlyKeys[0]) {
+      this.earlyKeys.shift();
+      this.write(keys.data);
+    }
+  }
+
+  private write(keys: Uint8Array): void {
+    this.client?.terminal?.write(keys);
+    this.typedAt = performance.now();
+  }
+
   private async switchTo(subject: Subject | undefined): Promise<void> {
+    // Keys and the switch reach tmux by different roads, and the switch must not overtake them.
+    const inFlightMs = this.typedAt + keysInFlightMs - performance.now();
+    if (inFlightMs > 0) await Bun.sleep(inFlightMs);
     const { sessions } = this.store.api();
     if (subject?.pid) {
       const session = subject.id;

@@ -54,3 +54,6 @@ export function replyTo(prompt: string): Reply {
       return { kind: "text", text: guide };
   }
 }
+
+/** Put before another cue, [[late: GATE]] delays the whole reply. */
+export const lateGate = (prompt: string) => /\[\[late: (.*?)\]\]/.exec(prompt)?.[1];

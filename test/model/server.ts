@@ -2,7 +2,7 @@
 import { anthropic } from "./anthropic";
 import type { Dialect, ModelRequest, Output } from "./dialect";
 import { openai } from "./openai";
-import { type Reply, replyTo } from "./script";
+import { lateGate, type Reply, replyTo } from "./script";
 
 const dialects: Record<string, Dialect> = { "/v1/messages": anthropic, "/v1/responses": openai };
 const errorTypes = { 400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error" };
@@ -42,6 +42,8 @@ export function startModel() {
         return Response.json({ type: "error", error }, { status: reply.status });
       }
       async function* body() {
+        const gate = request.aside ? undefined : lateGate(request.prompts.at(-1) ?? "");
+        while (gate && !released.has(gate) && !http.signal.aborted) await Bun.sleep(10);
         for await (const event of dialect.write(outputFor(reply, http.signal), request.model)) {
           yield `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
         }
@@ -53,7 +55,7 @@ export function startModel() {
   return {
     url: `http://127.0.0.1:${server.port}`,
     requests,
-    /** Lets a reply to [[hold: GATE]] finish. */
+    /** Lets a reply to [[hold: GATE]] finish, or one to [[late: GATE]] begin. */
     release: (gate: string) => void released.add(gate),
     stop: () => server.stop(true),
   };

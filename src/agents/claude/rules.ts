@@ -83,6 +83,13 @@ export const rules: ScreenRule[] = [
     status: "idle",
     reason: "ready",
     composer: "shown",
-    when: { latest: new RegExp(`^$|^${spinner} \\p{L}+ for \\d|⎿\\s+Interrupted[^\\n]*\\s*$`, "u") },
+    when: { latest: new RegExp(`^${spinner} \\p{L}+ for \\d|⎿\\s+Interrupted[^\\n]*\\s*$`, "u") },
+  },
+  {
+    id: "no-turn-yet",
+    status: "idle",
+    reason: "ready",
+    composer: "shown",
+    when: { latest: /^$/, screen: /Claude Code v\d/ },
   },
 ];

@@ -43,7 +43,7 @@ export const rules: ScreenRule[] = [
     id: "status-line",
     status: "working",
     reason: "in a turn",
-    when: { latest: /^[•◦] [^\n]*\(\d[\dhms ]*• esc to interrupt\)/ },
+    when: { latest: /^[•◦] [^\n]*\(\d[\dhms ]*• esc to interrupt\)(?![\s\S]*Worked for )/ },
   },
   {
     id: "limit",

@@ -1,0 +1,27 @@
+import { afterAll, expect, test } from "bun:test";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Log } from "./log";
+import { ownScope } from "./own-scope";
+
+const dir = mkdtempSync(join(tmpdir(), "muster-"));
+afterAll(() => rmSync(dir, { recursive: true }));
+
+test("the log rotates by size, keeps three older files, and leaves out lower levels", () => {
+  const log = new Log(join(dir, "logs/log"), 1);
+  for (let number = 1; number <= 6; number++) log.info("line", { number });
+  log.debug("left out");
+  const numbers = readdirSync(join(dir, "logs"))
+    .sort()
+    .map((name) => JSON.parse(readFileSync(join(dir, "logs", name), "utf8")).number);
+  expect(numbers).toEqual([6, 5, 4, 3]);
+});
+
+test("a command gets a unit of its own only where a systemd user manager runs", () => {
+  writeFileSync(join(dir, "systemd-run"), "", { mode: 0o755 });
+  const env = { PATH: dir, XDG_RUNTIME_DIR: dir };
+  expect(ownScope("tmux", env)).toEqual([]);
+  mkdirSync(join(dir, "systemd"));
+  expect(ownScope("tmux", env).slice(0, 3)).toEqual([join(dir, "systemd-run"), "--user", "--scope"]);
+});

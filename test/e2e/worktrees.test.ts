@@ -1,0 +1,119 @@
+import { expect, test } from "bun:test";
+import { existsSync, rmSync } from "node:fs";
+import { relative } from "node:path";
+import { World } from "../support/world";
+
+const branches = (world) => world.git("branch", "--format=%(refname:short)").split("\n");
+
+test("a clean worktree goes with its last tab, and its branch and commits stay", async () => {
+  await using world = new World();
+  const { dir, branch } = await world.shell("Fix the login!", "--worktree");
+  expect(branch).toBe("Fix-the-login");
+  expect(dir).toStartWith(world.state);
+  expect((await world.shell("tab", "--tab-of", "Fix the login!")).dir).toBe(dir);
+  world.write(`${relative(world.home, dir)}/.gitignore`, "node_modules\n");
+  world.write(`${relative(world.home, dir)}/node_modules/x`, "");
+  world.git("-C", dir, "add", ".");
+  world.git("-C", dir, "commit", "-m", "Unpushed");
+
+  expect((await world.muster("rm", "Fix the login!")).worktree).toBeNull();
+  expect(existsSync(dir)).toBe(true);
+  expect((await world.run(["rm", "tab"])).stdout).toContain("The branch Fix-the-login stays");
+  expect(existsSync(dir)).toBe(false);
+  expect(world.git("log", "-1", "--format=%s", branch)).toBe("Unpushed");
+
+  expect((await world.shell("Fix the login!", "--worktree")).branch).toBe("Fix-the-login-2");
+});
+
+test.each([
+  ["an edit", ({ write }) => write("README.md"), "uncommitted changes"],
+  ["a staged file", ({ write, git }) => write("new") && git("add", "new"), "uncommitted changes"],
+  [
+    "an untracked file that the config hides",
+    ({ write, git }) => write("new") && git("config", "status.showUntrackedFiles", "no"),
+    "uncommitted changes",
+  ],
+  ["an ignored .env", ({ write }) => write(".env"), "such as .env"],
+  [
+    "an edit that git was told to overlook",
+    ({ write, git }) => write("README.md") && git("update-index", "--assume-unchanged", "README.md"),
+    "not to look",
+  ],
+  [
+    "a commit on no branch",
+    ({ git }) => [git("checkout", "-q", "--detach"), git("commit", "--allow-empty", "-m", "x")],
+    "on no branch",
+  ],
+  ["a lock", ({ git }) => git("worktree", "lock", "."), "locked"],
+  ["another session", ({ world, dir }) => world.shell("other", "--dir", dir), "another session"],
+])("rm keeps a worktree that holds %s, and says so", async (_what, prepare, reason) => {
+  await using world = new World();
+  world.write("repo/.git/info/exclude", ".env\n");
+  const { dir } = await world.shell("a", "--worktree");
+  const write = (name) => world.write(`${relative(world.home, dir)}/${name}`, "work");
+  await prepare({ world, dir, write, git: (...args) => world.git("-C", dir, ...args) });
+  const { stdout } = await world.run(["rm", "a"]);
+  expect(stdout).toContain("Its worktree stays");
+  expect(stdout).toContain(reason);
+  expect(existsSync(`${dir}/README.md`)).toBe(true);
+  expect(await world.session("a")).toBeUndefined();
+});
+
+test("rm sees what a session writes as it ends", async () => {
+  await using world = new World();
+  const { dir } = await world.shell(
+    "a",
+    "--worktree",
+    "--",
+    "sh",
+    "-c",
+    "trap '' HUP; trap 'echo x > saved; exit' TERM; echo ready; while :; do sleep 1; done",
+  );
+  await world.shows("a", "ready");
+  await world.muster("rm", "a");
+  expect(existsSync(`${dir}/saved`)).toBe(true);
+});
+
+test("rm never removes a worktree that Muster did not make, and copes with one that is gone", async () => {
+  await using world = new World();
+  world.git("worktree", "add", "-q", world.path("mine"));
+  await world.shell("theirs", "--dir", world.path("mine"));
+  await world.muster("rm", "theirs");
+  expect(world.file("mine/README.md")).toBe("# Sample\n");
+
+  rmSync((await world.shell("a", "--branch", "topic/a")).dir, { recursive: true });
+  expect((await world.muster("rm", "a")).worktree).toMatchObject({ branch: "topic/a", keptBecause: null });
+  expect(world.git("worktree", "list").split("\n")).toHaveLength(2);
+});
+
+test("a session started in a subfolder works in the same one of its worktree", async () => {
+  await using world = new World({ env: { MUSTER_WORKTREE_DIR: "~/trees" } });
+  world.write("repo/web/index.html", "");
+  world.git("add", ".");
+  world.git("commit", "-m", "Add web");
+  expect((await world.shell("a", "--worktree", "--dir", "web")).dir).toBe(world.path("trees/repo/a/web"));
+});
+
+test("a checkout that fails leaves no worktree, branch or session", async () => {
+  await using world = new World();
+  world.write("repo/.git/hooks/post-checkout", "#!/bin/sh\necho hook refused >&2; exit 1\n", 0o755);
+  expect(await world.run(["new", "a", "-a", "shell", "-w"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("hook refused"),
+  });
+  expect(branches(world)).toEqual(["main"]);
+  expect(world.git("worktree", "list").split("\n")).toHaveLength(1);
+  expect(await world.muster("ls")).toEqual([]);
+});
+
+test("a program that the new worktree lacks leaves no worktree, branch or session", async () => {
+  await using world = new World();
+  world.write("repo/uncommitted.sh", "#!/bin/sh\n", 0o755);
+  expect(await world.run(["new", "a", "-a", "shell", "-w", "--", "./uncommitted.sh"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("Cannot find the program"),
+  });
+  expect(branches(world)).toEqual(["main"]);
+  expect(world.git("worktree", "list").split("\n")).toHaveLength(1);
+  expect(await world.muster("ls")).toEqual([]);
+});

@@ -1,0 +1,59 @@
+// Runs the suites and totals them. Arguments other than --full go to `bun test`, to pick some tests.
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { condaProgram } from "./support/conda";
+
+const otherTmuxVersions = ["3.2a", "3.6a"];
+const isFull = process.argv.includes("--full");
+const picked = process.argv.slice(2).filter((arg) => arg !== "--full");
+const reports = mkdtempSync(join(tmpdir(), "muster-reports-"));
+const totals = { passed: 0, failed: 0 };
+
+function skip(what: string): void {
+  console.log(`${process.env.CI ? "FAILED, as nothing may be skipped in CI" : "Skipped"}: ${what}`);
+  if (process.env.CI) totals.failed++;
+}
+
+function suite(title: string, args: string[], { needsNetwork = false, env = {} } = {}): void {
+  console.log(`\n== ${title}`);
+  const report = join(reports, `${title}.xml`);
+  const command = [
+    process.execPath,
+    "test",
+    "--timeout=90000",
+    "--reporter=junit",
+    `--reporter-outfile=${report}`,
+    ...args,
+  ];
+  const { success } = Bun.spawnSync(needsNetwork ? command : ["sh", "test/support/offline.sh", ...command], {
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "inherit", "inherit"],
+  });
+  const summary = Bun.file(report).size > 0 ? /<testsuites [^>]*>/.exec(readFileSync(report, "utf8"))[0] : "";
+  const [tests, failures, skipped] = ["tests", "failures", "skipped"].map((name) =>
+    Number(new RegExp(` ${name}="(\\d+)"`).exec(summary)?.[1] ?? 0),
+  );
+  totals.passed += tests - failures - skipped;
+  // A file that cannot even be loaded fails the run without failing a test.
+  totals.failed += success ? failures : Math.max(failures, 1);
+  if (skipped > 0 && picked.length === 0) skip(`${skipped} of the ${title} tests`);
+}
+
+if (picked.length > 0) {
+  suite("picked", picked, { needsNetwork: picked.every((arg) => arg.includes("test/install")) });
+} else {
+  suite("unit", ["./src"]);
+  suite("end-to-end", ["./test/e2e"]);
+  suite("install", ["./test/install"], { needsNetwork: true });
+}
+
+for (const version of isFull ? otherTmuxVersions : []) {
+  const tmux = condaProgram("tmux", version);
+  if (tmux) suite(`tmux ${version}`, picked.length > 0 ? picked : ["./test/e2e"], { env: { MUSTER_TEST_TMUX: tmux } });
+  else skip(`the tests on tmux ${version}, which micromamba installs`);
+}
+
+rmSync(reports, { recursive: true });
+console.log(`\n${totals.passed} passed, ${totals.failed} failed`);
+process.exit(totals.failed > 0 || totals.passed === 0 ? 1 : 0);
