@@ -6,7 +6,7 @@ import type { Agent } from "./definition";
 import { shell } from "./shell";
 
 /** The first is the default. */
-export const agents: readonly Agent[] = [claude, codex, shell];
+const agents: readonly Agent[] = [claude, codex, shell];
 
 export const agentNames = agents.map(({ name }) => name);
 

@@ -1,7 +1,7 @@
 // The text on both sides of `tmux -C`.
 
 /** One word of a tmux command. Octal escapes leave nothing for tmux's parser to expand or split. */
-export function quote(word: string): string {
+function quote(word: string): string {
   if (/^[\w@-]+$/.test(word)) return word;
   return `"${word.replace(/[^ -!#%-[\]-}\x80-\uffff]/g, (char) => `\\${char.charCodeAt(0).toString(8).padStart(3, "0")}`)}"`;
 }

@@ -15,7 +15,7 @@ const layoutNotices = new Set(["%window-close", "%unlinked-window-close", "%wind
 const noticeExitsMs = 1000;
 const longestRetryMs = 10_000;
 
-export function checkVersion(banner: string): void {
+function checkVersion(banner: string): void {
   // Development builds and OpenBSD's give no number, and are new enough.
   const [, major, minor] = /^tmux (?:next-)?(\d+)\.(\d+)/.exec(banner) ?? [];
   if (major && Number(major) * 100 + Number(minor) < 302) {

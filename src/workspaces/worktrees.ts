@@ -15,7 +15,7 @@ export type WorktreePlan = Worktree & {
 };
 
 /** A name that suits both a branch and a folder. */
-export function slug(name: string): string {
+function slug(name: string): string {
   const words =
     name
       .normalize()

@@ -2,7 +2,7 @@
 // tmux holds back the daemon's command for as long as the test needs to bring the dialog up.
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { tmuxProgram, until, World } from "../support/world";
+import { repeatUntil, tmuxProgram, until, World } from "../support/world";
 
 function stallingWorld(command: string) {
   const world = new World({ agents: true });
@@ -55,9 +55,10 @@ describe.each([
     expect(world.file("ran")).toBeUndefined();
     expect(world.model.requests).toHaveLength(1);
 
-    await until(
-      async () => (await world.session("a")).status !== "waiting" || void (keys("Escape"), await Bun.sleep(1200)),
-      screen,
+    await repeatUntil(
+      async () => (await world.session("a")).status !== "waiting",
+      () => keys("Escape"),
+      1200,
     );
     await until(
       async () => (await world.receipt(sent.id)).state === "delivered",

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { Terminal } from "../support/terminal";
-import { isAlive, until, World } from "../support/world";
+import { isAlive, repeatUntil, until, World } from "../support/world";
 
 test.each(["claude", "codex"])("typing reaches real %s, and the sidebar follows its status", async (agent) => {
   await using world = new World({ agents: true, env: { MUSTER_DEFAULT_AGENT: agent } });
@@ -20,8 +20,9 @@ test.each(["claude", "codex"])("typing reaches real %s, and the sidebar follows 
       () => tui.screen,
     );
     // Codex takes an Enter that closely follows fast typing for part of a paste.
-    await until(
-      async () => !(await world.muster("explain", "helper")).draft || void (await Bun.sleep(300), tui.press("Enter")),
+    await repeatUntil(
+      async () => !(await world.muster("explain", "helper")).draft,
+      () => tui.press("Enter"),
     );
   };
   await submit("typed by hand [[hold: turn]]");
@@ -35,7 +36,10 @@ test.each(["claude", "codex"])("typing reaches real %s, and the sidebar follows 
   await tui.shows(/◐ helper +waiting/);
   await tui.shows("1 needs you");
   await tui.shows("1. Yes");
-  await until(async () => world.file("ran") === "" || void (await Bun.sleep(300), tui.press("Enter")));
+  await repeatUntil(
+    () => world.file("ran") === "",
+    () => tui.press("Enter"),
+  );
   await tui.shows(/○ helper +idle/);
 
   tui.press("C-q");

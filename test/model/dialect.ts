@@ -11,7 +11,7 @@ export type ModelRequest = {
 
 export type Output = { text: AsyncIterable<string> | string[] } | { tool: ToolCall };
 export type ToolCall = { kind: "run"; command: string; background: boolean } | { kind: "ask" };
-export type StreamEvent = { type: string; [field: string]: unknown };
+type StreamEvent = { type: string; [field: string]: unknown };
 
 /** One vendor's wire format. */
 export type Dialect = {

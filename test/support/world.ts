@@ -24,6 +24,15 @@ export async function until(probe, describe: () => unknown = () => probe.toStrin
   }
 }
 
+/** Repeats a key press, or the like, at a person's pace until it has its effect. */
+export function repeatUntil(isDone, act: () => unknown, pauseMs = 300) {
+  return until(async () => {
+    await Bun.sleep(pauseMs);
+    if (await isDone()) return true;
+    act();
+  }, isDone.toString.bind(isDone));
+}
+
 export function isAlive(pid: number): boolean {
   const state = Bun.spawnSync(["ps", "-o", "stat=", "-p", String(pid)])
     .stdout.toString()
@@ -126,9 +135,9 @@ export class World {
   follow(...args: string[]) {
     const child = this.spawn(args);
     const output = { text: "" };
-    void child.stdout
-      .pipeThrough(new TextDecoderStream())
-      .pipeTo(new WritableStream({ write: (chunk) => void (output.text += chunk) }));
+    void (async () => {
+      for await (const chunk of child.stdout.pipeThrough(new TextDecoderStream())) output.text += chunk;
+    })();
     this.defer(() => child.kill());
     return output;
   }

@@ -1,0 +1,67 @@
+// From a change in a pane or signal until a client prints the event.
+import { readFileSync, writeFileSync } from "node:fs";
+import type { World } from "../test/support/world";
+import { screenFile } from "./crew";
+import { median, repeat, timed } from "./measure";
+
+export async function hookCall(world: World, name: string) {
+  const { id } = await world.session(name);
+  const launch = world.tmux("show-environment", "-t", `=${id}`, "MUSTER_LAUNCH").trim().split("=")[1];
+  const env = { MUSTER_SESSION: id, MUSTER_LAUNCH: launch };
+  return (event: string) =>
+    world.spawn(["hook", "fleeting", world.state], {
+      env,
+      stdin: JSON.stringify({ hook_event_name: event, error: "unknown" }),
+    }).exited;
+}
+
+export async function measureStatusDelay(world: World) {
+  const follower = world.spawn(["events", "--follow"]);
+  let awaited: { name: string; status: string; resolve(): void };
+  const lines = new WritableStream({
+    write(text) {
+      if (awaited && new RegExp(`"name":"${awaited.name}".*"status":"${awaited.status}"`).test(text)) awaited.resolve();
+    },
+  });
+  void follower.stdout.pipeThrough(new TextDecoderStream()).pipeTo(lines);
+  await Bun.sleep(500);
+
+  /** Alternates between two statuses, at uneven moments. */
+  async function delay(name: string, changes: Record<string, () => unknown>, pauseMs = 100) {
+    const samples = await repeat(30, async (round) => {
+      await Bun.sleep(pauseMs + ((round * 37) % 150));
+      const [status, change] = Object.entries(changes)[round % 2];
+      return timed(
+        () =>
+          new Promise((resolve) => {
+            awaited = { name, status, resolve };
+            change();
+          }),
+      );
+    });
+    return median(samples);
+  }
+
+  async function onScreen(name: string, pauseMs?: number) {
+    const tty = world.tmux("display-message", "-p", "-t", `=${(await world.session(name)).id}:`, "#{pane_tty}").trim();
+    const draw = (scene) => () =>
+      writeFileSync(tty, `\x1b[H\x1b[2J${readFileSync(screenFile(scene), "utf8").trimEnd()}`);
+    return delay(name, { waiting: draw("permission"), working: draw("streaming") }, pauseMs);
+  }
+
+  const { pid } = await world.session("busy-1");
+  const state = (status) => () =>
+    world.write(
+      `.claude/sessions/${pid}.json`,
+      JSON.stringify({ sessionId: "11111111-2222-4333-8444-555555555555", startedAt: Date.now(), status }),
+    );
+  const hook = await hookCall(world, "quiet-2");
+  const results = {
+    stateFile: await delay("busy-1", { waiting: state("waiting"), working: state("busy") }),
+    hook: await delay("quiet-2", { error: () => hook("StopFailure"), idle: () => hook("Stop") }),
+    quietScreen: await onScreen("quiet-1", 400),
+    busyScreen: await onScreen("busy-2"),
+  };
+  follower.kill();
+  return results;
+}
