@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { rmSync } from "node:fs";
-import { isAlive, until, World } from "../support/world";
+import { isAlive, repeatUntil, until, World } from "../support/world";
 
 const deliveries = (world, text) =>
   world.model.requests.filter(({ prompts }) => prompts.some((prompt) => prompt.includes(text)));
@@ -154,11 +154,16 @@ describe.each(["claude", "codex"])("real %s", (agent) => {
     await until(async () => (await world.session("a")).reason === "Trust this folder?");
     expect(await world.muster("messages", "ls")).toMatchObject([{ state: "queued" }]);
 
-    if (agent === "claude") {
-      await until(async () => /❯ Yes/.test(await world.screen("a")) || void (await world.press("a", "Down")));
-    }
-    await until(
-      async () => !(await world.screen("a")).includes("Trust this folder") || void (await world.press("a", "Enter")),
+    // The choices wrap around, so a second Down before the first is drawn would come back to No.
+    if (agent === "claude")
+      await repeatUntil(
+        async () => /❯ Yes/.test(await world.screen("a")),
+        () => world.press("a", "Down"),
+        1500,
+      );
+    await repeatUntil(
+      async () => !(await world.screen("a")).includes("Trust this folder"),
+      () => world.press("a", "Enter"),
     );
     await until(() => deliveries(world, "after the dialog").length === 1);
   });

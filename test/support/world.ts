@@ -29,7 +29,7 @@ export function repeatUntil(isDone, act: () => unknown, pauseMs = 300) {
   return until(async () => {
     await Bun.sleep(pauseMs);
     if (await isDone()) return true;
-    act();
+    await act();
   }, isDone.toString.bind(isDone));
 }
 
