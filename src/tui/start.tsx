@@ -9,15 +9,18 @@ import { TerminalLink } from "./terminal-link";
 /** Resolves when the user quits. */
 export async function startTui(connector: Connector): Promise<void> {
   const store = await openLiveStore(connector);
-  const link = new TerminalLink(store);
   const closed = Promise.withResolvers<void>();
   const renderer = await createCliRenderer({
     exitOnCtrlC: false,
     autoFocus: false,
     consoleMode: "disabled",
-    // An echo is drawn at once. The link paces the frames of a flood.
-    maxFps: 1000,
     onDestroy: closed.resolve,
+  });
+  const link = new TerminalLink(store, (change) => {
+    const { maxFps } = renderer;
+    renderer.maxFps = Number.POSITIVE_INFINITY;
+    change();
+    renderer.maxFps = maxFps;
   });
   const keymap = createDefaultOpenTuiKeymap(renderer);
   await render(

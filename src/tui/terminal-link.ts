@@ -9,6 +9,7 @@ const resetTerminal = "\x1bc";
 const hideCursor = "\x1b[?25l";
 const keysInFlightMs = 30;
 const retryMs = 500;
+const echoChunks = 3;
 
 /** Connects the emulator to one session after another, through a single `tmux attach`. */
 export class TerminalLink {
@@ -19,10 +20,11 @@ export class TerminalLink {
   private shown?: Subject;
   private isSwitching = false;
   private typedAt = 0;
+  private urgentDraws = 0;
   /** Keys pressed during a switch, each for the session that was selected at the time. */
   private earlyKeys: { subject?: Subject; data: Uint8Array }[] = [];
 
-  constructor(private readonly store: LiveStore) {}
+  constructor(private readonly store: LiveStore, private readonly unpaced: (change: () => void) => void) {}
 
   mount(view: EmbeddedTerminalRenderable): void {
     this.view = view;
@@ -58,6 +60,7 @@ export class TerminalLink {
       try {
         if (subject !== this.shown) await this.switchTo(subject);
         this.shown = subject;
+        this.urgentDraws = echoChunks;
         this.sendEarlyKeys(subject);
       } catch {
         // The session has just ended, or the daemon is away. Another session's screen must not stand in for it.
@@ -81,6 +84,14 @@ export class TerminalLink {
   private write(keys: Uint8Array): void {
     this.client?.terminal?.write(keys);
     this.typedAt = performance.now();
+    this.urgentDraws = echoChunks;
+  }
+
+  /** What follows a key is drawn at once. Anything else waits for the next frame, which paces a flood. */
+  private draw(output: Uint8Array): void {
+    const write = () => this.view?.write(output);
+    if (this.urgentDraws-- > 0) this.unpaced(write);
+    else write();
   }
 
   private async switchTo(subject: Subject | undefined): Promise<void> {
@@ -109,7 +120,7 @@ export class TerminalLink {
         terminal: {
           ...this.size,
           data: (_terminal, data) => {
-            if (this.client === client) this.view?.write(data);
+            if (this.client === client) this.draw(data);
             resolve();
           },
         },
