@@ -37,7 +37,8 @@ export function removeAgents(world: World, prefix: string) {
 
 export async function processes(world: World) {
   const { pid } = await world.muster("daemon", "status");
-  return { daemon: family(pid), tmux: [Number(world.tmux("display-message", "-p", "#{pid}"))] };
+  const tmux = [...new Bun.Glob("tmux*.pid").scanSync(world.state)].map((file) => Number(world.file(`muster/${file}`)));
+  return { daemon: family(pid), tmux };
 }
 
 /** The way of watching that Muster avoids: a process for each session, every 200 ms. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { projectRoot, tmuxProgram, World } from "../test/support/world";
 import { addAgents, captureByProcess, processes, removeAgents, withApi } from "./crew";
 import { cpuPercent, endedChildFaults, family, median, percentile, repeat, residentMb, timed } from "./measure";
-import { measurePeers, prompt } from "./peers";
+import { bareFlood, measurePeers, prompt } from "./peers";
 import { Pty } from "./pty";
 import { hookCall, measureStatusDelay } from "./status-delay";
 
@@ -106,19 +106,24 @@ row("Key to echo, p99", percentile(echoes, 0.99), " ms", 16);
 await world.shell("flood", "--", "sh", "-c", `while :; do cat ${floodFile}; done`);
 row("Key to echo while another session floods, p99", percentile(await tui.echoTimes(), 0.99), " ms", 16);
 await world.muster("rm", "flood");
+const flood = median(await repeat(5, () => tui.floodTime(floodFile)));
+row("10 MB flood", flood, " ms", peers["bare tmux"].flood * 1.2, "1.2× bare tmux with one shell");
+const tuiMemory = residentMb([tui.child.pid]);
+await closeTui();
+const crowdedFlood = await bareFlood(world, "first", floodFile);
 row(
-  "10 MB flood",
-  median(await repeat(5, () => tui.floodTime(floodFile))),
+  "The same against bare tmux holding these sessions",
+  flood,
   " ms",
-  peers["bare tmux"].flood * 1.2,
-  "1.2× bare tmux",
+  crowdedFlood * 1.2,
+  `1.2× ${figure(crowdedFlood)} ms`,
 );
-tui.write("\x11");
+await openTui();
 const switches = await repeat(60, (round) =>
   Bun.sleep(80).then(() => timed(() => (round % 2 ? tui.see(prompt, "k") : tui.see("Ѳ", "j")))),
 );
 row("Select another session until it shows, p50", median(switches), " ms", 16);
-row("TUI memory", residentMb([tui.child.pid]), " MB", 90);
+row("TUI memory, after the floods", tuiMemory, " MB", 90);
 await closeTui();
 
 const delays = await measureStatusDelay(world);
@@ -200,7 +205,7 @@ const crowded = await tui.echoTimes();
 row("Key to echo, p50", median(crowded), " ms", echoLimit, "as with 100");
 row("Key to echo, p99", percentile(crowded, 0.99), " ms", 16);
 await closeTui();
-const many = await cpuPercent({ daemon, tmux }, rest);
+const many = await cpuPercent(await processes(world), rest);
 row("Daemon CPU", many.daemon, "%", 1, "as with 100");
 row("tmux's CPU meanwhile", many.tmux, "%");
 row("Daemon memory", residentMb(daemon.slice(0, 1)), " MB");

@@ -17,7 +17,7 @@ export function identify(
   for (const ancestor of lineage(pid)) {
     const sessionId = byPid.get(ancestor) ?? byPid.get(sessionLeaderOf(ancestor));
     if (sessionId) return { kind: "session", sessionId };
-    isUnderMuster ||= ancestor === process.pid || ancestor === tmux.pid;
+    isUnderMuster ||= ancestor === process.pid || tmux.all.some((server) => server.pid === ancestor);
   }
   const claimed = variableOf(pid, "MUSTER_SESSION");
   if (claimed && sessions.get(claimed)) return { kind: "session", sessionId: claimed };

@@ -15,14 +15,14 @@ import { SessionViews } from "../sessions/views";
 import { openDatabase } from "../store/database";
 import { EventLog, eventMigrations } from "../store/events";
 import { Panes } from "../tmux/panes";
-import { TmuxServer } from "../tmux/server";
+import { TmuxServers } from "../tmux/servers";
 import { WorkspaceStore, workspaceMigrations } from "../workspaces/store";
 
 export type Features = ReturnType<typeof buildFeatures>;
 
 export function buildFeatures(paths: Paths, log: Log) {
   const config = new LiveConfig(paths, agentNames);
-  const tmux = new TmuxServer(paths.tmuxSocket, paths.tmuxPid, log);
+  const tmux = new TmuxServers(paths, log);
   const login = new LoginEnvironment(log);
   const db = openDatabase(paths.database, [eventMigrations, workspaceMigrations, sessionMigrations, messageMigrations]);
   const events = new EventLog(db);

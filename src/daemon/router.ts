@@ -62,7 +62,7 @@ export function buildRouter(features: Features, stop: () => void) {
       status: operation("read").handler(() => ({
         pid: process.pid,
         version: build.version,
-        tmuxSocket: tmux.socket,
+        tmuxSocket: tmux.first.socket,
         stateDir: paths.state,
         sessions: sessions.all().length,
         configProblem: config.problem,

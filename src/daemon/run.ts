@@ -86,7 +86,7 @@ export async function runDaemon(paths: Paths): Promise<boolean> {
     try {
       log.info("daemon stopping");
       events.commit({ type: "daemon.stopped" });
-      await Promise.race([tmux.close({ endServer: panes.isCurrent && panes.count === 0 }), Bun.sleep(2000)]);
+      await Promise.race([tmux.close({ endServers: panes.isCurrent && panes.count === 0 }), Bun.sleep(2000)]);
       db.close();
     } finally {
       process.exit(0);

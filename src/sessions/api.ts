@@ -11,7 +11,6 @@ import type { LiveConfig } from "../config/live";
 import { argument } from "../config/schema";
 import type { Change } from "../store/events";
 import type { Panes } from "../tmux/panes";
-import type { TmuxServer } from "../tmux/server";
 import type { Lifecycle, NewSession } from "./lifecycle";
 import type { Monitor } from "./monitor";
 import { type Session, sessionName, specSchema } from "./schema";
@@ -20,7 +19,6 @@ import type { SessionViews } from "./views";
 
 type Parts = {
   config: LiveConfig;
-  tmux: TmuxServer;
   panes: Panes;
   sessions: SessionStore;
   lifecycle: Lifecycle;
@@ -47,7 +45,7 @@ const newSession = specSchema.partial({ agent: true }).extend({
   ]),
 });
 
-export function sessionApi({ config, tmux, panes, sessions, lifecycle, monitor, views, queue }: Parts) {
+export function sessionApi({ config, panes, sessions, lifecycle, monitor, views, queue }: Parts) {
   const view = ({ id }: Session) => views.of(sessions.require(id));
 
   function readRequest(
@@ -167,12 +165,10 @@ export function sessionApi({ config, tmux, panes, sessions, lifecycle, monitor, 
     /** The command that attaches a terminal to the session. */
     attach: operation("control")
       .input(named)
-      .handler(({ input }) => [
-        ...tmux.argv,
-        "attach-session",
-        "-t",
-        `=${runningPane(sessions.require(input.session)).session}`,
-      ]),
+      .handler(({ input }) => {
+        const { server, session } = runningPane(sessions.require(input.session));
+        return [...server.argv, "attach-session", "-t", `=${session}`];
+      }),
 
     /** Switches a terminal that is already attached, which is quicker than attaching anew. */
     show: operation("control")

@@ -8,7 +8,7 @@ import { expandHome, type Paths } from "../config/paths";
 import type { Config } from "../config/schema";
 import type { LoginEnvironment } from "../host/login-environment";
 import type { Change } from "../store/events";
-import type { TmuxServer } from "../tmux/server";
+import type { TmuxServers } from "../tmux/servers";
 import { usableFolder } from "../workspaces/folder";
 import type { Workspace, WorkspaceStore } from "../workspaces/store";
 import { createWorktree, planWorktree, reasonToKeep, removeWorktree, undoWorktree } from "../workspaces/worktrees";
@@ -20,7 +20,7 @@ import type { SessionStore } from "./store";
 
 type Parts = {
   paths: Paths;
-  tmux: TmuxServer;
+  tmux: TmuxServers;
   sessions: SessionStore;
   workspaces: WorkspaceStore;
   reconciler: Reconciler;

@@ -3,14 +3,14 @@ import { findAgent } from "../agents/registry";
 import { Topic, Turns } from "../common/async";
 import type { Log } from "../host/log";
 import type { Panes } from "../tmux/panes";
-import type { TmuxServer } from "../tmux/server";
+import type { TmuxServers } from "../tmux/servers";
 import { PaneWatcher } from "../tmux/watcher";
 import type { Reconciler } from "./reconciler";
 import type { Session } from "./schema";
 import type { SessionStore } from "./store";
 import { Tracker } from "./tracker";
 
-type Parts = { tmux: TmuxServer; panes: Panes; sessions: SessionStore; reconciler: Reconciler; log: Log };
+type Parts = { tmux: TmuxServers; panes: Panes; sessions: SessionStore; reconciler: Reconciler; log: Log };
 
 export type HookCall = { sessionId: string; launchId: string; at: number; payload: unknown };
 

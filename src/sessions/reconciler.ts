@@ -6,7 +6,7 @@ import { newId, oneLine } from "../common/text";
 import type { Log } from "../host/log";
 import { TmuxGone } from "../tmux/control";
 import type { Pane, Panes } from "../tmux/panes";
-import type { TmuxServer } from "../tmux/server";
+import type { TmuxServers } from "../tmux/servers";
 import { usableFolder } from "../workspaces/folder";
 import { type WorkspaceStore, workspaceSchema } from "../workspaces/store";
 import type { Launcher } from "./launcher";
@@ -15,7 +15,7 @@ import { type Session, sessionSchema } from "./schema";
 import type { SessionStore } from "./store";
 
 type Parts = {
-  tmux: TmuxServer;
+  tmux: TmuxServers;
   panes: Panes;
   sessions: SessionStore;
   workspaces: WorkspaceStore;

@@ -1,13 +1,17 @@
 import { endProcessGroup } from "../host/processes";
 import type { Environment } from "../host/run";
+import { TmuxGone } from "./control";
 import { hub } from "./options";
 import type { Command } from "./protocol";
 import type { TmuxServer } from "./server";
+import { panesPerServer, type TmuxServers } from "./servers";
 
 export type Pane = {
   /** The tmux session's name, which is the Muster session's id. */
   session: string;
   launch: string;
+  server: TmuxServer;
+  /** Unique only within its server. */
   id: string;
   pid: number;
   /** Set once the process has ended. */
@@ -44,10 +48,11 @@ const launcher = 'cd -- "$1" || exit; SHELL=$2; shift 2; unset TMUX TMUX_PANE OL
 /** The panes that Muster made, as last observed. Each is alone in its window and tmux session. */
 export class Panes {
   private bySession = new Map<string, Pane>();
+  private readonly starting = new Map<string, { server: TmuxServer }>();
   /** False from losing tmux until the next look at it. */
   isCurrent = false;
 
-  constructor(private readonly tmux: TmuxServer) {
+  constructor(private readonly tmux: TmuxServers) {
     tmux.lost.on(() => {
       this.isCurrent = false;
     });
@@ -72,70 +77,71 @@ export class Panes {
 
   /** Throws rather than report an empty server when tmux cannot be asked. */
   async observe(): Promise<void> {
-    const [listing = ""] = await this.tmux.run(["list-panes", "-a", "-F", paneFormat]);
+    // Each listing is taken in as it arrives, before the reply to any later command on that server.
+    await Promise.all(this.tmux.all.map((server) => this.observeServer(server)));
+    this.isCurrent = this.tmux.all.every((server) => server.isConnected);
+    if (!this.isCurrent) throw new TmuxGone("tmux has gone away");
+  }
+
+  private async observeServer(server: TmuxServer): Promise<void> {
+    const [listing = ""] = await server.run(["list-panes", "-a", "-F", paneFormat]);
     const found = new Map<string, Pane>();
     for (const line of listing.split("\n")) {
       const [owner, session, launch = "", id = "", pid, dead, code, signal] = line.split(" ");
       if (!session || (owner !== session && found.has(session))) continue;
-      const pane: Pane = { session, launch, id, pid: Number(pid), isOrphan: owner !== session };
+      const pane: Pane = { session, launch, server, id, pid: Number(pid), isOrphan: owner !== session };
       if (dead === "1" && (code || signal))
         pane.exit = { code: code ? Number(code) : null, signal: Number(signal) || null };
       found.set(session, pane);
     }
-    this.bySession = found;
-    this.isCurrent = true;
+    for (const pane of this.all()) if (pane.server === server) this.bySession.delete(pane.session);
+    for (const [session, pane] of found) this.bySession.set(session, pane);
   }
 
-  async start({ session, launch, dir, argv, env, note }: PaneLaunch): Promise<Pane> {
+  async start(launch: PaneLaunch): Promise<void> {
+    const placed = [...this.bySession.values(), ...this.starting.values()];
+    const counts = Map.groupBy(placed, ({ server }) => server);
+    const server = this.tmux.all.find((candidate) => (counts.get(candidate)?.length ?? 0) < panesPerServer);
+    if (!server) return this.tmux.grow().then(() => this.start(launch));
+    this.starting.set(launch.session, { server });
+    await this.startOn(server, launch).finally(() => this.starting.delete(launch.session));
+  }
+
+  private async startOn(server: TmuxServer, { session, launch, dir, argv, env, note }: PaneLaunch): Promise<void> {
     const target = `=${session}:`;
     const variables = Object.entries(env).flatMap(([name, value]) => ["-e", `${name}=${value}`]);
     const command = ["/bin/sh", "-c", launcher, "muster", dir, env.SHELL ?? "/bin/sh", ...argv];
-    const [created = ""] = await this.tmux.run(
-      [
-        "new-session",
-        "-d",
-        "-s",
-        session,
-        "-x",
-        "120",
-        "-y",
-        "40",
-        "-PF",
-        "#{pane_id} #{pane_pid}",
-        ...variables,
-        "--",
-        ...command,
-      ],
+    const size = ["-x", "120", "-y", "40"];
+    const [created = ""] = await server.run(
+      ["new-session", "-d", "-s", session, ...size, "-PF", "#{pane_id} #{pane_pid}", ...variables, "--", ...command],
       ["set-option", "-p", "-t", target, "@muster-session", session],
       ["set-option", "-p", "-t", target, "@muster-launch", launch],
       noteCommand(target, note),
       ["link-window", "-d", "-s", target, "-t", `=${hub}:`],
     );
     const [id = "", pid] = created.split(" ");
-    const pane = { session, launch, id, pid: Number(pid), isOrphan: false };
-    this.bySession.set(session, pane);
-    return pane;
+    this.bySession.set(session, { session, launch, server, id, pid: Number(pid), isOrphan: false });
   }
 
   /** Returns once the process is gone, so that two never share a conversation. */
   async end(pane: Pane): Promise<void> {
     if (!pane.exit) await endProcessGroup(pane.pid, stopGraceMs);
-    await this.tmux.run(["kill-window", "-t", pane.id]);
+    await pane.server.run(["kill-window", "-t", pane.id]);
     this.bySession.delete(pane.session);
   }
 
   /** Text that stays with the pane, from which a lost store can be rebuilt. */
   async writeNote(pane: Pane, note: string): Promise<void> {
-    await this.tmux.run(noteCommand(pane.id, note));
+    await pane.server.run(noteCommand(pane.id, note));
   }
 
   async readNote(pane: Pane): Promise<string> {
-    const [note = ""] = await this.tmux.run(["show-options", "-pqv", "-t", pane.id, "@muster-note"]);
+    const [note = ""] = await pane.server.run(["show-options", "-pqv", "-t", pane.id, "@muster-note"]);
     return Buffer.from(note, "base64").toString();
   }
 
   async capture(pane: Pane, { historyLines = 0 } = {}): Promise<Capture> {
-    const [facts = "", text = ""] = await this.tmux.run(
+    const [facts = "", text = ""] = await pane.server.run(
       ["display-message", "-p", "-t", pane.id, "#{cursor_x} #{cursor_y} #{s/ /_/:pane_current_command} #{pane_title}"],
       ["capture-pane", "-p", "-e", "-t", pane.id, "-S", String(-historyLines)],
     );
@@ -145,29 +151,29 @@ export class Panes {
 
   /** The variables that the pane was launched with. */
   async environment(pane: Pane): Promise<Environment> {
-    const [listing = ""] = await this.tmux.run(["show-environment", "-t", `=${pane.session}`]);
+    const [listing = ""] = await pane.server.run(["show-environment", "-t", `=${pane.session}`]);
     return Object.fromEntries(listing.split("\n").map((line) => line.split(/=(.*)/, 2)));
   }
 
   /** Expands a tmux format, such as `#{pane_tty}`, for the pane in its own session. */
   async describe(pane: Pane, format: string): Promise<string> {
-    const [text = ""] = await this.tmux.run(["display-message", "-p", "-t", `=${pane.session}:`, format]);
+    const [text = ""] = await pane.server.run(["display-message", "-p", "-t", `=${pane.session}:`, format]);
     return text;
   }
 
   /** Stops or resumes this client's notices of the pane's output. The pane itself runs on. */
   async listen(pane: Pane, isListening: boolean): Promise<void> {
-    await this.tmux.run(["refresh-client", "-A", `${pane.id}:${isListening ? "continue" : "pause"}`]);
+    await pane.server.run(["refresh-client", "-A", `${pane.id}:${isListening ? "continue" : "pause"}`]);
   }
 
   /** Pastes, in brackets if the program asked for them. */
   async paste(pane: Pane, text: string): Promise<void> {
-    await this.tmux.run(...pasteCommands(pane, text));
+    await pane.server.run(...pasteCommands(pane, text));
   }
 
   /** Pastes and presses a key as one step, leaving `mark` on the pane as proof for after a crash. */
   async pasteAndPress(pane: Pane, text: string, key: string, mark: string): Promise<void> {
-    await this.tmux.run(
+    await pane.server.run(
       ...pasteCommands(pane, text),
       ["send-keys", "-t", pane.id, key],
       ["set-option", "-p", "-t", pane.id, "@muster-typed", mark],
@@ -179,17 +185,17 @@ export class Panes {
   }
 
   async press(pane: Pane, key: string): Promise<void> {
-    await this.tmux.run(["send-keys", "-t", pane.id, key]);
+    await pane.server.run(["send-keys", "-t", pane.id, key]);
   }
 
   /** Points an attached tmux client at this pane. Resolves to false if tmux has no such client. */
   async show(pane: Pane, clientPid: number): Promise<boolean> {
-    const [clients = ""] = await this.tmux.run(["list-clients", "-F", "#{client_pid} #{client_tty}"]);
+    const [clients = ""] = await pane.server.run(["list-clients", "-F", "#{client_pid} #{client_tty}"]);
     const tty = clients
       .split("\n")
       .find((line) => line.startsWith(`${clientPid} `))
       ?.split(" ")[1];
-    if (tty) await this.tmux.run(["switch-client", "-c", tty, "-t", `=${pane.session}`]);
+    if (tty) await pane.server.run(["switch-client", "-c", tty, "-t", `=${pane.session}`]);
     return Boolean(tty);
   }
 }

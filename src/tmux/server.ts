@@ -12,7 +12,6 @@ import type { Command } from "./protocol";
 
 const howToInstall = "Install it with `sudo apt install tmux` or `brew install tmux`.";
 const layoutNotices = new Set(["%window-close", "%unlinked-window-close", "%window-renamed", "%sessions-changed"]);
-const noticeExitsMs = 1000;
 const longestRetryMs = 10_000;
 
 function checkVersion(banner: string): void {
@@ -23,7 +22,7 @@ function checkVersion(banner: string): void {
   }
 }
 
-/** Muster's private tmux server, and the one control client that stays connected to it. */
+/** A private tmux server, and the one control client that stays connected to it. */
 export class TmuxServer {
   readonly connected = new Topic();
   readonly lost = new Topic();
@@ -45,7 +44,10 @@ export class TmuxServer {
     const program = Bun.which("tmux");
     if (!program) throw new MusterError(`tmux is not on PATH. ${howToInstall}`);
     this.argv = [program, "-u", "-S", socket, "-f", "/dev/null"];
-    setInterval(() => this.noticeExits(), noticeExitsMs);
+  }
+
+  get isConnected(): boolean {
+    return this.client !== undefined;
   }
 
   /** Built with utempter, as on Debian, tmux often misses a pane's exit until its next SIGCHLD. */
@@ -59,7 +61,7 @@ export class TmuxServer {
 
   /** Waits out a reconnection, so that a command just after a tmux crash still works. */
   async ready(): Promise<void> {
-    if (await this.connected.until(() => this.client !== undefined, { timeoutMs: 5000 })) return;
+    if (await this.connected.until(() => this.isConnected, { timeoutMs: 5000 })) return;
     throw new MusterError("Cannot reach Muster's tmux server. See `muster logs` for why.");
   }
 

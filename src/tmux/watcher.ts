@@ -1,6 +1,7 @@
 import { Timers } from "../common/async";
 import type { Capture, Pane, Panes } from "./panes";
 import type { TmuxServer } from "./server";
+import type { TmuxServers } from "./servers";
 
 export type Follower = {
   captured(capture: Capture): void;
@@ -21,11 +22,13 @@ type Watched = {
 
 // A redraw comes in several writes, and a capture between them would see half a screen.
 const redrawMs = 8;
-const tickMs = 150;
+const tickMs = 175;
 // With many busy panes the tick stretches, which bounds the cost. Agents' own signals do not wait for it.
 const tickMsPerPane = 12;
 const longestTickMs = 1000;
 const floodBytes = { screen: 16_000, stream: 256_000 };
+
+const keyOf = ({ server, id }: { server: TmuxServer; id: string }) => `${server.pid}${id}`;
 
 /**
  * Captures a pane when its screen may have changed. A quiet pane costs nothing. One that keeps
@@ -37,37 +40,40 @@ export class PaneWatcher {
   private readonly timers = new Timers();
 
   constructor(
-    private readonly tmux: TmuxServer,
+    tmux: TmuxServers,
     private readonly panes: Panes,
   ) {
-    tmux.output.on(({ pane, escaped }) => this.heard(pane, escaped));
+    tmux.output.on(({ server, pane, escaped }) => this.heard(keyOf({ server, id: pane }), escaped));
   }
 
   follow(pane: Pane, follower: Follower): void {
     const entry = { pane, follower, bytes: 0, noisyTicks: 0, stillTicks: 0, isMuted: false };
-    this.watched.set(pane.id, entry);
+    this.watched.set(keyOf(pane), entry);
     void this.capture(entry);
   }
 
   forget(pane: Pane): void {
-    const entry = this.watched.get(pane.id);
-    if (entry) this.busy.delete(entry);
-    this.watched.delete(pane.id);
+    const entry = this.watched.get(keyOf(pane));
+    if (!entry) return;
+    this.busy.delete(entry);
+    this.watched.delete(keyOf(pane));
+    // It may be followed again on the same connection.
+    if (entry.isMuted) this.panes.listen(pane, true).catch(() => {});
   }
 
   /** Captures now. Resolves to whether tmux answered. */
   async refresh(pane: Pane): Promise<boolean> {
-    const entry = this.watched.get(pane.id);
+    const entry = this.watched.get(keyOf(pane));
     return entry !== undefined && this.capture(entry);
   }
 
-  private heard(paneId: string, escaped: string): void {
-    const entry = this.watched.get(paneId);
+  private heard(key: string, escaped: string): void {
+    const entry = this.watched.get(key);
     if (!entry) return;
     entry.follower.stream?.output(escaped);
     entry.bytes += escaped.length;
     if (entry.bytes > floodBytes[entry.follower.stream ? "stream" : "screen"]) this.mute(entry, true);
-    if (entry.noisyTicks === 0) this.timers.ensure(paneId, redrawMs, () => this.capture(entry));
+    if (entry.noisyTicks === 0) this.timers.ensure(key, redrawMs, () => this.capture(entry));
     this.busy.add(entry);
     this.scheduleTick();
   }
@@ -83,7 +89,7 @@ export class PaneWatcher {
       if (isQuiet) {
         // Output may have come between the last capture and listening again.
         if (this.mute(entry, false)) void this.capture(entry);
-        this.tmux.noticeExits();
+        entry.pane.server.noticeExits();
         entry.noisyTicks = 0;
         this.busy.delete(entry);
       } else {
@@ -109,7 +115,7 @@ export class PaneWatcher {
   private async capture(entry: Watched): Promise<boolean> {
     const capture = await this.panes.capture(entry.pane).catch(() => undefined);
     // A failed look says nothing about the screen, so the last one stands.
-    if (!capture || this.watched.get(entry.pane.id) !== entry) return false;
+    if (!capture || this.watched.get(keyOf(entry.pane)) !== entry) return false;
     if (Bun.deepEquals(capture, entry.last)) {
       entry.stillTicks++;
     } else {

@@ -24,7 +24,10 @@ export class TerminalLink {
   /** Keys pressed during a switch, each for the session that was selected at the time. */
   private earlyKeys: { subject?: Subject; data: Uint8Array }[] = [];
 
-  constructor(private readonly store: LiveStore, private readonly unpaced: (change: () => void) => void) {}
+  constructor(
+    private readonly store: LiveStore,
+    private readonly unpaced: (change: () => void) => void,
+  ) {}
 
   mount(view: EmbeddedTerminalRenderable): void {
     this.view = view;
