@@ -30,7 +30,9 @@ esac
 
 bin/muster --version >/dev/null
 if [ "$task" = bench ]; then
-  install_packages bench/peers
+  # ccmanager is run from its source, so its prebuilt binaries are left out.
+  [ -d bench/peers/node_modules/ccmanager ] ||
+    (cd bench/peers && npm install --no-package-lock --omit=optional --ignore-scripts --no-audit --no-fund --loglevel=error >&2)
   exec "$bun" bench/run.ts "$@"
 fi
 
