@@ -41,6 +41,7 @@ case $task in
   test) exec "$bun" test/run.ts "$@" ;;
   test:full) exec "$bun" test/run.ts --full "$@" ;;
   demo) exec sh test/support/offline.sh "$bun" test/demo.ts ;;
+  screenshots) exec sh test/support/offline.sh "$bun" test/screenshots.ts ;;
   record) exec sh test/support/offline.sh "$bun" test/record-screens.ts "$@" ;;
   *) fail "there is no task called $task." ;;
 esac

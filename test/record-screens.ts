@@ -29,7 +29,7 @@ const looks = {
   },
 };
 
-async function record(agent: string, [cols, rows]: number[], folder: string) {
+async function record(agent: string, [cols, rows]: number[], folder: string, isShaded: boolean) {
   await using world = new World({ agents: true });
   const look = looks[agent];
   const scenes = [];
@@ -63,7 +63,7 @@ async function record(agent: string, [cols, rows]: number[], folder: string) {
     await see(text);
     // The rest of the same redraw.
     await Bun.sleep(400);
-    const file = `${scene}-${cols}x${rows}.ansi`;
+    const file = `${scene}-${cols}x${rows}${isShaded ? "-shaded" : ""}.ansi`;
     writeFileSync(join(folder, file), world.tmux("capture-pane", "-p", "-e", "-t", target));
     const title = world
       .tmux("display-message", "-p", "-t", target, "#{?#{==:#{pane_title},#{host}},,#{pane_title}}")
@@ -71,6 +71,8 @@ async function record(agent: string, [cols, rows]: number[], folder: string) {
     scenes.push({ file, title, status, draft });
   }
 
+  await world.muster("daemon", "start");
+  if (!isShaded) world.tmux("set-option", "-g", "window-style", "default");
   world.git("init", "-q", world.path("untrusted"));
   await start("untrusted", "--dir", world.path("untrusted"));
   await save("trust", "waiting", /Trust this folder/);
@@ -134,7 +136,9 @@ for (const agent of process.argv.length > 2 ? process.argv.slice(2) : Object.key
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
   const scenes = [];
-  for (const size of sizes) scenes.push(...(await record(agent, size, folder)));
+  // Told the terminal's background, Codex shades its composer and draws no lines around it.
+  for (const isShaded of agent === "codex" ? [false, true] : [false])
+    for (const size of sizes) scenes.push(...(await record(agent, size, folder, isShaded)));
   writeFileSync(join(folder, "scenes.jsonl"), scenes.map((scene) => `${JSON.stringify(scene)}\n`).join(""));
   console.log(`Recorded ${scenes.length} screens of ${agent}.`);
 }

@@ -17,6 +17,8 @@ export type HookReport = {
   precedesDialog?: boolean;
 };
 
+export type Said = { by: "user" | "agent" | "tool" | "output"; text: string };
+
 export type StateReport = { verdict: Verdict; conversationId: string; startedAt: number; hasBackgroundJobs: boolean };
 
 export type LaunchRequest = {
@@ -61,6 +63,8 @@ export type Agent = {
   installHint: string;
   /** Which of `--model` and `--effort` it takes. */
   options: ("model" | "effort")[];
+  /** Arguments for the choices that only an agent has. */
+  flags?: { continue: string[]; resume: string[]; autoApprove: string[] };
   launch(request: LaunchRequest): Launch;
   /** Tried in order. */
   rules: ScreenRule[];
@@ -72,5 +76,5 @@ export type Agent = {
   /** Reads the fields of an OSC 7501 status report. */
   readStatusCode?(fields: Record<string, string>): Verdict | undefined;
   conversationInTitle?(title: string, env: Environment): string | undefined;
-  hasTranscript?(conversationId: string, env: Environment): boolean;
+  transcript?: { find(conversationId: string, env: Environment): string | undefined; read(record: unknown): Said[] };
 };

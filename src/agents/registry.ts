@@ -8,6 +8,13 @@ import { shell } from "./shell";
 /** The first is the default. */
 const agents: readonly Agent[] = [claude, codex, shell];
 
+/** What a form may offer for each agent. `autoApprove` is the flag that the choice adds. */
+export const agentChoices = agents.map(({ name, options, flags }) => ({
+  name,
+  hasModel: options.includes("model"),
+  autoApprove: flags?.autoApprove.join(" ") ?? null,
+}));
+
 export const agentNames = agents.map(({ name }) => name);
 
 export function findAgent(name: string): Agent {

@@ -11,6 +11,12 @@ const regions = {
   bottom: ({ lines }) => lines.filter(Boolean).slice(-3).join("\n"),
   /** The line that the cursor is on or, on a saved screen, the last. */
   cursorLine: ({ lines, cursor }) => lines[cursor?.y ?? lines.length - 1] ?? "",
+  /** That line up to the cursor, blanks included, if nothing follows the cursor. */
+  beforeCursor: ({ lines, cursor }) => {
+    const line = lines[cursor?.y ?? -1] ?? "";
+    const blanks = (cursor?.x ?? 0) - Bun.stringWidth(line);
+    return blanks < 0 ? "" : line + " ".repeat(blanks);
+  },
   /** What is under the composer. */
   footer: ({ lines }, composer) => (composer ? lines.slice(composer.bottom + 1).join("\n") : ""),
   /** The entry just above the composer, from its mark at the left edge. An answer's own lines are indented. */

@@ -1,5 +1,12 @@
 /** A saved screen has no cursor or program, and may have no title. */
-export type ScreenSource = { text: string; title?: string; cursor?: { x: number; y: number }; program?: string };
+export type ScreenSource = {
+  text: string;
+  title?: string;
+  cursor?: { x: number; y: number };
+  program?: string;
+  /** Whether the program, if it is a shell, is running a script. Costly, so asked only when it matters. */
+  isScript?(): boolean;
+};
 
 export type Screen = ScreenSource & {
   /** Without styles or trailing blanks. */
@@ -48,19 +55,20 @@ function withoutDim(styled: string): string {
 // A border starts at the left edge, which an agent's answer never reaches. It may hold a label.
 const isBorder = (line: string) => /^─{3}.*─$/.test(line);
 
+type Style = { marker: RegExp; placeholder: RegExp };
+
 /** Finds a composer drawn between two horizontal lines, whose first line starts with `marker`. */
-export function boxedComposer(screen: Screen, style: { marker: RegExp; placeholder: RegExp }): Composer | undefined {
-  const { lines } = screen;
-  const bottom = lines.findLastIndex(isBorder);
-  const top = lines.findLastIndex((line, index) => index < bottom && isBorder(line));
-  const inside = lines.slice(top + 1, bottom);
-  const isShellMode = inside[0]?.startsWith("!");
-  if (
-    top < 0 ||
-    !(isShellMode || style.marker.test(inside[0] ?? "")) ||
-    inside.slice(1).some((line) => /^\S/.test(line))
-  )
-    return undefined;
+export function boxedComposer(screen: Screen, style: Style): Composer | undefined {
+  const bottom = screen.lines.findLastIndex(isBorder);
+  const top = screen.lines.findLastIndex((line, index) => index < bottom && isBorder(line));
+  return composerBetween(screen, top, bottom, style);
+}
+
+/** Reads the lines between `top` and `bottom` as a composer, if they look like one. */
+export function composerBetween(screen: Screen, top: number, bottom: number, style: Style): Composer | undefined {
+  const [first = "", ...rest] = screen.lines.slice(top + 1, bottom);
+  const isShellMode = first.startsWith("!");
+  if (top < 0 || !(isShellMode || style.marker.test(first)) || rest.some((line) => /^\S/.test(line))) return undefined;
 
   const typed = withoutDim(screen.text.split("\n", bottom).slice(top).join("\n")).split("\n").slice(1);
   // A composer that has scrolled shows arrows at its right edge.

@@ -71,6 +71,8 @@ test.each([
   ["", "bash", "working", undefined],
   ["frame 12", "sh", "working", undefined],
   ["Downloading 50% ", "curl", "working", undefined],
+  ["rm: remove regular file 'x'? ", "rm", "waiting", undefined],
+  ["Cluster to delete: ", "bash", "waiting", undefined],
   ["Continue? [Y/n] ", "apt", "waiting", undefined],
   ["[sudo] password for me: ", "sudo", "waiting", undefined],
 ])("a shell whose last line is %j under %s is %s", (line, program, status, draft) => {

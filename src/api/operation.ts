@@ -1,5 +1,6 @@
 import { os } from "@orpc/server";
 import { z } from "zod";
+import type { Topic } from "../common/async";
 import { MusterError } from "../common/errors";
 import { limits } from "../common/limits";
 import type { Overrides } from "../config/overrides";
@@ -13,7 +14,13 @@ export type Caller =
 
 export type Right = "read" | "report" | "control";
 
-export type CallContext = { caller: Caller /** Settings pinned by the caller's environment. */; overrides: Overrides };
+export type CallContext = {
+  caller: Caller;
+  /** Settings pinned by the caller's environment. */
+  overrides: Overrides;
+  /** Fires when the connection ends. It is the same object for all of a connection's calls. */
+  closed: Topic;
+};
 
 const granted: Record<Caller["kind"], Right[]> = {
   user: ["read", "report", "control"],

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { connect, daemonEnded } from "../client/connect";
 import { type Connection, dial } from "../client/connection";
 import { MusterError } from "../common/errors";
-import { plural, shellJoin } from "../common/text";
+import { plural } from "../common/text";
 import { findPaths } from "../config/paths";
 import { print, table } from "./output";
 import { dryRunOption } from "./session-commands";
@@ -27,34 +27,13 @@ async function isRunning(): Promise<boolean> {
 }
 
 async function stop(request: { sessionsToo: boolean; dryRun?: boolean }) {
-  const result = await (await connect()).api.daemon.stop(request);
+  // A broken config must not keep sessions from being stopped.
+  const result = await (await connect(findPaths(), request.dryRun ? [] : ["--for-stopping"])).api.daemon.stop(request);
   if (!request.dryRun) await daemonEnded(result.pid);
   return result;
 }
 
-async function checkConfig(_options: unknown, command: Command): Promise<void> {
-  const report = await (await connect()).api.config.check();
-  const settings = Object.entries(report.settings).map(([key, value]) => [
-    key,
-    value,
-    report.pinnedBy[key] ? `(from ${report.pinnedBy[key]})` : "",
-  ]);
-  const agents = report.agents.map(({ name, argv, variables, problem }) =>
-    [`${name}:`, shellJoin(argv), variables.length > 0 && `with ${variables.join(", ")} set`, problem]
-      .filter(Boolean)
-      .join("\n  "),
-  );
-  print(command, report, () => [`${report.file} is valid.`, table(settings), ...agents].join("\n\n"));
-}
-
 export function addDaemonCommands(program: Command): void {
-  program
-    .command("config")
-    .description("work with the config file")
-    .command("check")
-    .description("test the config, and print the command that each agent would launch")
-    .action(checkConfig);
-
   const daemon = program.command("daemon").description("control the daemon, which any command starts if it needs one");
 
   daemon
@@ -85,10 +64,11 @@ export function addDaemonCommands(program: Command): void {
     .command("run")
     .description("run it in the foreground")
     .addOption(new Option("--on-demand").hideHelp())
-    .action(async ({ onDemand }: { onDemand?: boolean }) => {
+    .addOption(new Option("--for-stopping").hideHelp())
+    .action(async ({ onDemand, forStopping }: Record<string, boolean>) => {
       const { runDaemon } = await import("../daemon/run");
       const paths = findPaths();
-      if (await runDaemon(paths)) await new Promise(() => {});
+      if (await runDaemon(paths, { isForStopping: forStopping })) await new Promise(() => {});
       if (!onDemand)
         throw new MusterError(`A daemon is already running for ${paths.state}. Stop it with \`muster daemon stop\`.`);
     });

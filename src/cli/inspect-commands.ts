@@ -92,8 +92,10 @@ export function addInspectCommands(program: Command): void {
     .command("read")
     .description("print a session's screen, or its last one")
     .argument("<name>")
-    .action(async (session: string, _options, command: Command) => {
-      const screen = Bun.stripANSI(await (await connect()).api.sessions.screen({ session })).trimEnd();
+    .option("--history", "all that can be scrolled back to: a shell's scrollback, or an agent's conversation")
+    .action(async (session: string, { history }: { history?: boolean }, command: Command) => {
+      const { sessions } = (await connect()).api;
+      const screen = Bun.stripANSI(await sessions[history ? "history" : "screen"]({ session })).trimEnd();
       print(command, { screen }, () => screen);
     });
 

@@ -1,22 +1,29 @@
 import { acrossRestarts, connect } from "../client/connect";
 import { MusterError } from "../common/errors";
 
-export async function openTui(): Promise<void> {
+/** With a session's name, opens full screen on that session. */
+export async function openTui(attachTo?: string): Promise<void> {
+  const ready = async () => {
+    const connection = await connect();
+    const target = attachTo === undefined ? undefined : await connection.api.sessions.attach({ session: attachTo });
+    connection.close();
+    if (connection.daemon.caller === "user") return target?.id;
+    throw new MusterError("This terminal is inside a Muster session. Leave it first, or use another terminal.");
+  };
   if (!process.stdin.isTTY || !process.stdout.isTTY) {
-    throw new MusterError(
-      "The terminal UI needs a terminal. From a script, use `muster ls`, or see `muster --help`.",
-      "usage",
-    );
+    if (attachTo === undefined)
+      throw new MusterError(
+        "The terminal UI needs a terminal. From a script, use `muster ls`, or see `muster --help`.",
+        "usage",
+      );
+    await ready();
+    throw new MusterError("Attaching needs a terminal. To see the screen from a script, use `muster read`.");
   }
   // The daemon, if it must be started, starts while the UI's code loads.
-  const connecting = connect();
-  const loading = Bun.sleep(0).then(() => import("../tui/start"));
-  const [connection, { startTui }] = await Promise.all([connecting, loading]);
-  connection.close();
-  if (connection.daemon.caller !== "user") {
-    throw new MusterError(
-      "This terminal is inside a Muster session. Press Ctrl+Q to leave it, or use another terminal.",
-    );
-  }
-  await startTui((follow) => acrossRestarts(undefined, follow));
+  const loading = Bun.sleep(0).then(() => Promise.all([import("../client/live-store"), import("../tui/start")]));
+  const [id, [{ LiveStore }, { startTui }]] = await Promise.all([ready(), loading]);
+  await startTui(
+    LiveStore.open((follow) => acrossRestarts(undefined, follow)),
+    id,
+  );
 }

@@ -2,29 +2,47 @@ import { Command, CommanderError } from "commander";
 import { build } from "../common/build";
 import { MusterError, messageOf } from "../common/errors";
 import { harmless } from "../common/text";
+import { addConfigCommands } from "./config-commands";
 import { addDaemonCommands } from "./daemon-commands";
 import { addInspectCommands } from "./inspect-commands";
+import { addLayoutCommands } from "./layout-commands";
 import { addMessageCommands } from "./message-commands";
-import { write } from "./output";
+import { print, wantsJson, write } from "./output";
 import { addSessionCommands } from "./session-commands";
+
+function addCommonOptions(command: Command): void {
+  command.option("--json", "print JSON").option("-y, --yes", "answer yes to any question");
+  for (const subcommand of command.commands) addCommonOptions(subcommand);
+}
 
 function buildProgram(args: string[]): Command {
   const program = new Command("muster")
     .description("Runs AI coding agents in tmux, and shows who needs you. With no command, opens the terminal UI.")
     .version(build.version)
-    .option("--json", "print JSON")
-    .option("-y, --yes", "answer yes to any question")
-    .configureHelp({ showGlobalOptions: true })
+    // Otherwise a prompt such as "-Verify it" would be read as this program's own -V.
+    .enablePositionalOptions()
     .configureOutput({
       writeOut: (text) => write(text),
-      outputError: (text, print) => print(`muster: ${harmless(text.replace(/^error: /, ""))}`),
+      outputError: (text, show) => show(`muster: ${harmless(text.replace(/^error: /, ""))}`),
     })
-    .showHelpAfterError("Add --help to see what the command takes.")
+    .showHelpAfterError("Add --help to see what the command takes. Put -- before text that starts with a dash.")
     .exitOverride();
   addSessionCommands(program, args);
   addMessageCommands(program);
   addInspectCommands(program);
+  addLayoutCommands(program);
+  addConfigCommands(program);
   addDaemonCommands(program);
+  program
+    .command("release-notes")
+    .description("print what is new in this version")
+    .action(async (_options, command: Command) => {
+      const { default: changelog } = await import("../../CHANGELOG.md", { with: { type: "text" } });
+      const notes =
+        changelog.split(/^(?=## )/m).find((entry) => entry.startsWith(`## ${build.version}\n`)) ?? changelog;
+      print(command, { version: build.version, notes }, () => notes.trimEnd());
+    });
+  addCommonOptions(program);
   return program;
 }
 
@@ -37,11 +55,15 @@ function report(error: unknown, asJson: boolean): number {
 
 export async function runCli(args: string[]): Promise<never> {
   const program = args.length > 0 ? buildProgram(args) : undefined;
+  let asJson = false;
+  program?.hook("preAction", (_program, command) => {
+    asJson = wantsJson(command);
+  });
   try {
     if (program) await program.parseAsync(args, { from: "user" });
     else await (await import("./open-tui")).openTui();
   } catch (error) {
-    process.exitCode = report(error, program?.opts().json === true);
+    process.exitCode = report(error, asJson);
   }
   process.exit();
 }

@@ -19,6 +19,9 @@ type NewOptions = {
   effort?: string;
   env?: Record<string, string>;
   keepAlive?: boolean;
+  continue?: boolean;
+  resume?: boolean;
+  autoApprove?: boolean;
   dryRun?: boolean;
 };
 
@@ -31,12 +34,21 @@ function addVariable(pair: string, earlier: Record<string, string> = {}): Record
 }
 
 async function create(name: string, args: string[], options: NewOptions, command: Command): Promise<void> {
-  const { dir = ".", worktree = false, branch, tabOf, prompt, dryRun, ...spec } = options;
+  const { dir = ".", worktree = false, branch, tabOf, prompt, dryRun, continue: continues, resume, ...spec } = options;
+  if (!dir) throw new MusterError("--dir is empty. Give a folder, or leave it out to use this one.", "usage");
+  const start = continues ? "continue" : resume ? "resume" : "new";
   const place =
     tabOf === undefined
       ? { dir: resolve(expandHome(dir)), worktree: worktree || branch !== undefined, branch }
       : { tabOf };
-  const request = { ...spec, name, args, place, prompt: prompt === undefined ? undefined : await messageText(prompt) };
+  const request = {
+    ...spec,
+    name,
+    args,
+    place,
+    start,
+    prompt: prompt === undefined ? undefined : await messageText(prompt),
+  } as const;
   const { api } = await connect();
   const where = (at: { dir: string; branch: string | null }) =>
     `in ${shortPath(at.dir)}${at.branch ? `, on the branch ${at.branch}` : ""}`;
@@ -47,20 +59,6 @@ async function create(name: string, args: string[], options: NewOptions, command
   const { session, warning } = await api.sessions.create(request);
   if (warning) warn(`${warning} The last good config was used.`);
   print(command, session, () => `Started "${session.name}" (${session.agent}) ${where(session)}.`);
-}
-
-async function attach(session: string): Promise<void> {
-  const connection = await connect();
-  const argv = await connection.api.sessions.attach({ session });
-  connection.close();
-  if (!process.stdin.isTTY)
-    throw new MusterError("Attaching needs a terminal. To see the screen from a script, use `muster read`.");
-  // Without TMUX, this also works from inside the user's own tmux.
-  const client = Bun.spawn(argv, {
-    stdio: ["inherit", "inherit", "inherit"],
-    env: { ...process.env, TMUX: undefined },
-  });
-  if ((await client.exited) !== 0) process.exitCode = 1;
 }
 
 export function addSessionCommands(program: Command, rawArgs: string[]): void {
@@ -81,6 +79,9 @@ export function addSessionCommands(program: Command, rawArgs: string[]): void {
     .option("-m, --model <model>", "the model to use")
     .option("--effort <level>", "how hard the model thinks")
     .option("-e, --env <NAME=value>", "set a variable; may be repeated", addVariable)
+    .option("--continue", "reopen the folder's last conversation")
+    .addOption(new Option("--resume", "open the agent's own list of conversations").conflicts("continue"))
+    .option("--auto-approve", "let the agent act without asking for permission")
     .option("--keep-alive", "restart the agent whenever it quits")
     .option(...dryRunOption)
     .action((name: string, args: string[], options: NewOptions, command: Command) => {
@@ -99,7 +100,7 @@ export function addSessionCommands(program: Command, rawArgs: string[]): void {
     .command("attach")
     .description("work in a session, full screen; Ctrl+Q leaves")
     .argument("<name>")
-    .action(attach);
+    .action(async (name: string) => (await import("./open-tui")).openTui(name));
 
   program
     .command("rename")
@@ -111,35 +112,49 @@ export function addSessionCommands(program: Command, rawArgs: string[]): void {
       print(command, view, () => `Renamed to "${view.name}".`);
     });
 
-  const changes = [
-    { verb: "stop", done: "Stopped", description: "end a session's process, and keep its row" },
-    { verb: "restart", done: "Restarted", description: "start a session again, in its conversation" },
-  ] as const;
-  for (const { verb, done, description } of changes) {
-    program
-      .command(verb)
-      .description(description)
-      .argument("<name>")
-      .option(...dryRunOption)
-      .action(async (session: string, { dryRun }: { dryRun?: boolean }, command: Command) => {
-        const view = await (await connect()).api.sessions[verb]({ session, dryRun });
-        print(command, view, () => `${dryRun ? `Would ${verb}` : done} "${view.name}".`);
-      });
-  }
+  program
+    .command("stop")
+    .description("end a session's process, and keep its row")
+    .argument("<name>")
+    .option(...dryRunOption)
+    .action(async (session: string, { dryRun }: { dryRun?: boolean }, command: Command) => {
+      const view = await (await connect()).api.sessions.stop({ session, dryRun });
+      print(command, view, () => `${dryRun ? "Would stop" : "Stopped"} "${view.name}".`);
+    });
+
+  program
+    .command("restart")
+    .description("start a session again, in its conversation")
+    .argument("<name>")
+    .option("--new", "in a new conversation instead")
+    .option(...dryRunOption)
+    .action(async (session: string, { dryRun, new: isAfresh }: Record<string, boolean>, command: Command) => {
+      const { sessions } = (await connect()).api;
+      if (isAfresh && !dryRun) await sessions.modify({ session, start: "new" });
+      const view = await sessions.restart({ session, dryRun });
+      print(command, view, () => `${dryRun ? "Would restart" : "Restarted"} "${view.name}".`);
+    });
 
   program
     .command("rm")
     .description("end and remove a session, and its worktree if that holds no work")
     .argument("<name>")
+    .option("--all-tabs", "and every other tab of its workspace")
+    .option("--merge", "first merge the worktree's branch into the one it was made from; a conflict stops everything")
+    .addOption(new Option("--keep-worktree", "leave the worktree, even if it is clean").conflicts("merge"))
     .option(...dryRunOption)
-    .action(async (session: string, { dryRun }: { dryRun?: boolean }, command: Command) => {
-      const { api } = await connect();
-      const undelivered = (await api.messages.list({ session })).map(({ id }) => id);
-      const removal = await api.sessions.remove({ session, dryRun });
-      const lines = [
-        `${dryRun ? "Would remove" : "Removed"} "${removal.name}". ${describeWorktreeFate(removal, !dryRun)}`.trimEnd(),
-        ...undelivered.map((id) => `Message ${id} was not delivered. \`muster messages show ${id}\` has its text.`),
-      ];
-      print(command, { ...removal, undelivered }, () => lines.join("\n"));
-    });
+    .action(
+      async (session: string, { dryRun, allTabs, merge, keepWorktree }: Record<string, boolean>, command: Command) => {
+        const { api } = await connect();
+        const queued = await api.messages.list({});
+        const worktree = merge ? "merge" : keepWorktree ? "keep" : "remove";
+        const { sessionIds, ...removal } = await api.sessions.remove({ session, dryRun, allTabs, worktree });
+        const undelivered = queued.filter(({ sessionId }) => sessionIds.includes(sessionId)).map(({ id }) => id);
+        const lines = [
+          `${dryRun ? "Would remove" : "Removed"} "${removal.name}". ${describeWorktreeFate(removal, !dryRun)}`.trimEnd(),
+          ...undelivered.map((id) => `Message ${id} was not delivered. \`muster messages show ${id}\` has its text.`),
+        ];
+        print(command, { ...removal, undelivered }, () => lines.join("\n"));
+      },
+    );
 }

@@ -22,8 +22,8 @@ export function negotiate(
 }
 
 /** On demand, a daemon ends quietly if another holds the lock, and writes to its stderr only to say why it cannot start. */
-function spawnDaemon() {
-  const child = Bun.spawn([process.execPath, "daemon", "run", "--on-demand"], {
+function spawnDaemon(flags: string[]) {
+  const child = Bun.spawn([process.execPath, "daemon", "run", "--on-demand", ...flags], {
     stdio: ["ignore", "ignore", "pipe"],
     detached: true,
   });
@@ -31,8 +31,8 @@ function spawnDaemon() {
   return child;
 }
 
-async function start(paths: Paths): Promise<Connection> {
-  let child = spawnDaemon();
+async function start(paths: Paths, flags: string[]): Promise<Connection> {
+  let child = spawnDaemon(flags);
   const deadline = performance.now() + startTimeoutMs;
   while (performance.now() < deadline) {
     await Bun.sleep(2);
@@ -41,7 +41,7 @@ async function start(paths: Paths): Promise<Connection> {
     if (child.exitCode === 0) {
       // The holder of the lock is either about to listen or about to end.
       await Bun.sleep(50);
-      child = spawnDaemon();
+      child = spawnDaemon(flags);
     } else if (child.exitCode !== null || child.signalCode) {
       const said = (await child.stderr.text()).trim().replace(/^muster: /, "");
       throw new MusterError(said || "The daemon ended as it started. Run `muster daemon run` to see why.");
@@ -51,8 +51,8 @@ async function start(paths: Paths): Promise<Connection> {
 }
 
 /** Connects to a daemon that this build can talk to, starting or replacing one as needed. */
-export async function connect(paths = findPaths()): Promise<Connection> {
-  const connection = (await dial(paths.socket)) ?? (await start(paths));
+export async function connect(paths = findPaths(), daemonFlags: string[] = []): Promise<Connection> {
+  const connection = (await dial(paths.socket)) ?? (await start(paths, daemonFlags));
   const { daemon } = connection;
   const verdict = negotiate(daemon, { protocol, builtAt: build.builtAt });
   if (verdict === "use") return connection;
@@ -64,7 +64,7 @@ export async function connect(paths = findPaths()): Promise<Connection> {
   }
   sendSignal(daemon.pid, "SIGTERM");
   await daemonEnded(daemon.pid);
-  return connect(paths);
+  return connect(paths, daemonFlags);
 }
 
 export async function daemonEnded(pid: number): Promise<void> {

@@ -8,11 +8,12 @@ export function shortPath(path: string): string {
 }
 
 export function describeWorktreeFate(
-  { worktree }: Awaited<ReturnType<Api["sessions"]["remove"]>>,
+  { worktree }: Pick<Awaited<ReturnType<Api["sessions"]["remove"]>>, "worktree">,
   isDone: boolean,
 ): string {
   if (!worktree) return "";
-  const { path, branch, keptBecause } = worktree;
-  if (keptBecause) return `Its worktree stays at ${shortPath(path)}, on the branch ${branch}: ${keptBecause}.`;
-  return `Its worktree was clean, and ${isDone ? "is gone" : "would go"} too. The branch ${branch} stays.`;
+  const { path, branch, mergedInto, keptBecause } = worktree;
+  const merge = mergedInto ? `${isDone ? "Merged" : "Would merge"} ${branch} into ${mergedInto}. ` : "";
+  if (keptBecause) return `${merge}Its worktree stays at ${shortPath(path)}, on the branch ${branch}: ${keptBecause}.`;
+  return `${merge}Its worktree was clean, and ${isDone ? "is gone" : "would go"} too. The branch ${branch} stays.`;
 }

@@ -2,6 +2,9 @@ export const limits = {
   messageBytes: 1024 * 1024,
   queuedMessagesPerSession: 10_000,
   nameLength: 200,
+  sections: 200,
+  /** The most of a diff or a history that is shown. */
+  pagerBytes: 2 * 1024 * 1024,
   /** A session's arguments and environment together. Linux refuses a single argument above 128 KB. */
   launchBytes: 100 * 1024,
   configBytes: 1024 * 1024,

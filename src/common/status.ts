@@ -12,3 +12,5 @@ export const statuses = [
 ] as const;
 
 export type Status = (typeof statuses)[number];
+
+export const needsYou = (status: Status): boolean => status === "waiting" || status === "error";

@@ -38,3 +38,10 @@ export function firstFree(base: string, isTaken: (candidate: string) => boolean)
     if (!isTaken(candidate)) return candidate;
   }
 }
+
+/** A name that suits both a branch and a folder. */
+export function slug(name: string): string {
+  const words = name.normalize().match(/[\p{L}\p{N}\p{M}_]+/gu) ?? ["session"];
+  const start = [...words.join("-")].slice(0, 50).join("");
+  return start.replace(/-$/, "").replace(/^HEAD$/, "head");
+}

@@ -1,4 +1,14 @@
-const overridable = ["default_agent", "worktree_dir", "log_level"] as const;
+const overridable = [
+  "default_agent",
+  "worktree_dir",
+  "worktree_location",
+  "log_level",
+  "remove_dead_sessions",
+  "theme",
+  "max_fps",
+  "single_window",
+  "show_group_in_title",
+] as const;
 
 export const variableFor = (key: string): string => `MUSTER_${key.toUpperCase()}`;
 

@@ -1,6 +1,8 @@
+import { readFileSync, statSync } from "node:fs";
 import { parse as parseToml } from "@decimalturn/toml-patch";
 import type { z } from "zod";
 import { MusterError, messageOf } from "../common/errors";
+import { limits } from "../common/limits";
 import { oneLine } from "../common/text";
 import { type Overrides, variableFor } from "./overrides";
 import type { Config } from "./schema";
@@ -35,14 +37,30 @@ function syntaxProblem(error: unknown): string {
   return line === undefined ? cause : `line ${line}: ${plain}`;
 }
 
+/** A file's text, or nothing if it is not there. */
+export function readConfigFile(file: string): string {
+  const size = statSync(file, { throwIfNoEntry: false })?.size;
+  if (size === undefined) return "";
+  if (size > limits.configBytes) throw new Error("it is larger than 1 MB");
+  return new TextDecoder().decode(readFileSync(file));
+}
+
+export function readTable(text: string): Record<string, unknown> {
+  try {
+    return foldKeys(parseToml(text));
+  } catch (error) {
+    throw new Error(syntaxProblem(error));
+  }
+}
+
 export function parseConfig(schema: z.ZodType<Config>, text: string, file: string): Config {
   const broken = (problem: string) =>
     new MusterError(`${file} is not valid: ${oneLine(problem, 400)}. Fix it, then run \`muster config check\`.`);
   let table: Record<string, unknown>;
   try {
-    table = foldKeys(parseToml(text));
+    table = readTable(text);
   } catch (error) {
-    throw broken(syntaxProblem(error));
+    throw broken(messageOf(error));
   }
   const result = schema.safeParse(table);
   if (!result.success) throw broken(result.error.issues.map(describe).join("; "));

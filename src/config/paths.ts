@@ -15,6 +15,7 @@ export function pathsIn(state: string, configDir = state) {
     run,
     sockets,
     config: join(configDir, "config.toml"),
+    themes: join(configDir, "themes"),
     configSchema: join(state, "config.schema.json"),
     database: join(state, "muster.db"),
     log: join(state, "logs", "muster.log"),

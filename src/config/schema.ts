@@ -1,11 +1,22 @@
 import { z } from "zod";
+import { worktreeLocations } from "../common/choices";
 
 export const argument = z.string().refine((text) => !text.includes("\0"), "must not contain a NUL character");
 export const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "must be letters, digits and underscores");
 
 const word = z.string().trim().toLowerCase();
-const scalar = z.union([argument, z.number(), z.boolean()], "must be text in quotes").transform(String);
+const scalar = z
+  .union(
+    [argument, z.number().refine(Number.isSafeInteger, "must be in quotes, to stay as written"), z.boolean()],
+    "must be text in quotes",
+  )
+  .transform(String);
 const environment = z.record(variableName, scalar).default({});
+// Variables and `muster config set` give text.
+const flag = z.union([z.boolean(), word.pipe(z.stringbool())], "must be true or false");
+const count = z
+  .union([z.int(), word.regex(/^\d+$/, "must be a whole number").transform(Number)], "must be a whole number")
+  .pipe(z.int().min(0).max(1000));
 
 const agentSettings = z.strictObject({
   command: argument.min(1).optional().describe("The program to run: a name on PATH, or a path."),
@@ -19,16 +30,36 @@ export const configSchema = (agentNames: readonly string[]) =>
       .pipe(z.enum(agentNames))
       .prefault(agentNames[0] ?? "")
       .describe("The agent that a new session runs."),
+    worktree_location: word
+      .pipe(z.enum(worktreeLocations))
+      .prefault("central")
+      .describe("Where new worktrees go: central (worktree_dir), subdir (REPO/.worktrees) or sibling (REPO-BRANCH)."),
     worktree_dir: argument
       .regex(/^(\/|~\/|~$)/, "must start with / or ~/")
       .optional()
-      .describe("The folder for new worktrees."),
+      .describe("The folder for central worktrees. Without this, they go under Muster's state folder."),
+    remove_dead_sessions: flag.prefault(false).describe("Remove a session when its agent quits."),
     log_level: word
       .pipe(z.enum(["debug", "info", "warn", "error"]))
       .prefault("info")
-      .describe("The least that is logged."),
+      .describe("The least that is logged: debug, info, warn or error."),
+    theme: word.prefault("opencode").describe("A built-in theme, one in the themes folder, or terminal."),
+    banner_font: word.prefault("tiny").describe("The font of a section's banner."),
+    single_window: flag.prefault(true).describe("Enter works in a session beside the list, rather than full screen."),
+    show_group_in_title: flag.prefault(false).describe("Tabs and the terminal's title say section/session."),
+    divider_x: count.optional().describe("The list's width in columns. Dragging the divider saves it."),
+    max_fps: count.prefault(60).describe("The most frames drawn in a second; 0 for no limit."),
+    bell: flag.prefault(true).describe("Ring when an unseen session needs you."),
+    notify: flag.prefault(true).describe("Show a desktop notification when an unseen session needs you."),
+    editor: argument.trim().optional().describe("The command that opens a folder. Without this, $VISUAL or $EDITOR."),
+    // A bad binding must not cost the rest of the file, so the UI checks these.
+    keys: z.record(z.string(), z.unknown()).default({}).describe("Keys for the UI's commands, by command name."),
     env: environment.describe("Variables for every session."),
     agents: z.partialRecord(z.enum(agentNames), agentSettings).default({}).describe("How each agent is launched."),
   });
 
 export type Config = z.output<ReturnType<typeof configSchema>>;
+
+/** The settings that hold one value, and no secret. */
+export type Settings = Omit<Config, "keys" | "env" | "agents">;
+export const tables = ["keys", "env", "agents"];

@@ -2,12 +2,15 @@ import { z } from "zod";
 import { operation } from "../api/operation";
 import { Topic } from "../common/async";
 import type { Event } from "../store/events";
+import { preferences } from "./config-api";
 import type { Features } from "./features";
 
 const pageSize = 1000;
 const cursor = z.int().min(0);
 
-export function eventApi({ events, views, config }: Pick<Features, "events" | "views" | "config">) {
+export function eventApi(features: Features) {
+  const { events, views, layout } = features;
+
   /** Yields what `catchUp` yields, then every event from the moment that it finishes. */
   async function* follow(catchUp: () => Iterable<Event>, signal: AbortSignal | undefined): AsyncGenerator<Event> {
     const pending: Event[] = [];
@@ -38,7 +41,7 @@ export function eventApi({ events, views, config }: Pick<Features, "events" | "v
       ),
 
     /** A snapshot, then live events with none missed in between. */
-    watch: operation("read").handler(({ signal }) =>
+    watch: operation("read").handler(({ signal, context }) =>
       follow(
         () => [
           {
@@ -46,7 +49,8 @@ export function eventApi({ events, views, config }: Pick<Features, "events" | "v
             at: new Date().toISOString(),
             seq: events.cursor,
             sessions: views.all(),
-            configProblem: config.problem,
+            layout: layout.current(),
+            preferences: preferences(features, context.overrides),
           },
         ],
         signal,

@@ -44,7 +44,7 @@ function followConfig({ config, log, events, login }: Features): void {
 }
 
 /** Runs the daemon in this process. Resolves to true once it serves, or to false if another holds the lock. */
-export async function runDaemon(paths: Paths): Promise<boolean> {
+export async function runDaemon(paths: Paths, purpose: { isForStopping?: boolean }): Promise<boolean> {
   try {
     mkdirSync(paths.run, { recursive: true, mode: 0o700 });
     chmodSync(paths.run, 0o700);
@@ -63,7 +63,7 @@ export async function runDaemon(paths: Paths): Promise<boolean> {
   const log = new Log(paths.log);
   process.on("unhandledRejection", log.failure("a background task"));
   process.on("uncaughtException", log.failure("a callback"));
-  const features = buildFeatures(paths, log);
+  const features = buildFeatures(paths, log, purpose);
   const { tmux, panes, events, reconciler, lifecycle, courier, login, db } = features;
   void login.get();
   followConfig(features);

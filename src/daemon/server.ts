@@ -61,7 +61,8 @@ export function serve(router: AnyRouter, features: Features) {
         const caller = identify(peerPid((socket as unknown as { fd: number }).fd), features);
         port.greeted.on((line) => {
           const greeting = clientGreeting.safeParse(JSON.parse(line)).data;
-          if (greeting) handler.upgrade(port, { context: { caller, overrides: greeting.overrides } });
+          if (greeting)
+            handler.upgrade(port, { context: { caller, overrides: greeting.overrides, closed: port.closed } });
           else port.close();
         });
         port.postMessage(

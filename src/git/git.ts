@@ -7,6 +7,7 @@ export class Git {
   constructor(
     readonly dir: string,
     private readonly env: Environment,
+    private readonly settings: string[] = [],
   ) {}
 
   /** The command's output, or undefined if it fails. */
@@ -22,11 +23,21 @@ export class Git {
     return stdout;
   }
 
-  private spawn(args: string[]) {
+  /** Output that may be huge. The command is ended at the limit, and a last line says so. */
+  async firstBytes(limit: number, ...args: string[]): Promise<string> {
+    const { ok, stdout } = await this.spawn(args, limit);
+    return ok
+      ? stdout
+      : `${stdout.slice(0, stdout.lastIndexOf("\n", limit))}\n\nThe rest is left out. \`git ${args[0]}\` has it all.`;
+  }
+
+  private spawn(args: string[], maxBuffer?: number) {
     const git = Bun.which("git", { PATH: this.env.PATH });
     if (!git) throw new MusterError("git is not on PATH. Install it to use worktrees.");
     // A repository's own config can name a monitor program, which must not run just because Muster looked.
-    return run([git, "-C", this.dir, "-c", "core.fsmonitor=false", ...args], {
+    const settings = ["core.fsmonitor=false", ...this.settings].flatMap((setting) => ["-c", setting]);
+    return run([git, "-C", this.dir, ...settings, ...args], {
+      maxBuffer,
       env: { ...this.env, GIT_TERMINAL_PROMPT: "0" },
     });
   }

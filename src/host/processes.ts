@@ -49,6 +49,16 @@ export const { commandLineOf } = table;
 
 export const isInForeground = (pid: number): boolean => table.foregroundOf(pid) === pid;
 
+/** Whether the shell that has the keyboard in this process's terminal is running a script or `-c`, not a prompt. */
+export function isRunningScript(pid: number): boolean {
+  const words = table.commandLineOf(table.foregroundOf(pid)).replace(/ --(rcfile|init-file) \S+/, "");
+  return words
+    .trim()
+    .split(" ")
+    .slice(1)
+    .some((word) => !word.startsWith("-"));
+}
+
 export function variableOf(pid: number, name: string): string | undefined {
   return table
     .environmentOf(pid)

@@ -8,6 +8,7 @@ import type { SessionStore } from "../sessions/store";
 import type { Tracker } from "../sessions/tracker";
 import type { SessionViews } from "../sessions/views";
 import type { Panes } from "../tmux/panes";
+import { Handovers } from "./handovers";
 import { nextStep, type Step, type Target, timing } from "./plan";
 import type { Message, MessageStore, Progress } from "./store";
 import { composerHolds, essence, promptHolds, textToType } from "./text";
@@ -39,11 +40,16 @@ export class Courier {
   private readonly stale = new Set<string>();
   private readonly timers = new Timers();
 
-  constructor(private readonly parts: Parts) {}
+  private readonly handovers: Handovers;
+
+  constructor(private readonly parts: Parts) {
+    this.handovers = new Handovers(parts);
+  }
 
   /** Loads the queues. Nothing is typed until a session is being watched. */
   start(): void {
     const { messages, monitor, views } = this.parts;
+    this.handovers.start();
     messages.changed.on((id) => this.load(id));
     for (const topic of [monitor.changed, views.changed]) topic.on((id) => this.wake(id));
     monitor.prompted.on((prompt) => this.confirm(prompt));
@@ -97,7 +103,8 @@ export class Courier {
         message.progress.startedAt <= at &&
         promptHolds(prompt, message.text, { isLate: late.includes(message) }),
     );
-    if (confirmed) messages.settle(confirmed, "delivered");
+    if (confirmed?.progress?.wasMidTurn) this.handovers.add(confirmed);
+    else if (confirmed) messages.settle(confirmed, "delivered");
   }
 
   private wake(sessionId: string): void {
@@ -168,6 +175,10 @@ export class Courier {
     const step = this.decide(head);
     if (step.do === "hold") return step.until ? this.wakeIn(sessionId, step.until - Date.now() + 1) : undefined;
     if (step.do === "settle") return messages.settle(message, step.state, step.reason);
+    if (step.do === "withdraw" && tracker) {
+      await this.parts.panes.press(tracker.pane, "C-u");
+      return messages.settle(message, "failed", "the agent did not accept the command. Check its spelling");
+    }
     if (step.do === "requeue") return messages.advance(message, null);
     if (tracker && step.do === "paste" && (await this.isPersonTyping(tracker))) {
       this.beingTypedIn.add(sessionId);
@@ -249,8 +260,15 @@ export class Courier {
   }
 }
 
-function progressOf({ progress }: Message, step: Progress["step"], { pane }: Tracker): Progress {
+function progressOf({ progress }: Message, step: Progress["step"], { pane, reading }: Tracker): Progress {
   const at = Date.now();
   const presses = (progress?.presses ?? 0) + (step === "submitted" ? 1 : 0);
-  return { step, launchId: pane.launch, startedAt: progress?.startedAt ?? at, at, presses };
+  return {
+    step,
+    launchId: pane.launch,
+    startedAt: progress?.startedAt ?? at,
+    at,
+    presses,
+    wasMidTurn: reading.isMidTurn,
+  };
 }

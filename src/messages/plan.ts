@@ -21,7 +21,7 @@ export type Target = {
 };
 
 export type Step =
-  | { do: "paste" | "submit" | "requeue" }
+  | { do: "paste" | "submit" | "requeue" | "withdraw" }
   /** With `until`, the wait is expected to be brief. */
   | { do: "hold"; reason: string; until?: number }
   | { do: "settle"; state: Exclude<MessageState, "queued">; reason: string | null };
@@ -33,7 +33,7 @@ const hold = (reason: string, until?: number): Step => ({ do: "hold", reason, un
 
 /** Why no key may be sent now, whatever the message. */
 function danger(target: Target, now: number): Step | undefined {
-  if (target.status === "waiting") return hold(`a dialog is open: ${target.reason}`);
+  if (target.status === "waiting") return hold([...new Set(["a dialog is open", target.reason])].join(": "));
   if (target.toolStartedAt === undefined) return undefined;
   // An interrupted tool never reports that it has finished, so outside a turn it counts only briefly.
   const until = target.toolStartedAt + timing.dialogDueMs;
@@ -79,6 +79,8 @@ function afterSubmit({ isCommand }: Message, { at, presses }: Progress, target: 
     if (unsafe) return unsafe;
     if (now < at + timing.pressAgainMs) return hold("being typed", at + timing.pressAgainMs);
     if (presses < mostTries) return { do: "submit" };
+    // An unknown command stays in the composer, where it would hold up every later message as a draft.
+    if (isCommand) return { do: "withdraw" };
   } else if (isCommand) {
     return { do: "settle", state: "delivered", reason: null };
   }

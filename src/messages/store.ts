@@ -13,6 +13,7 @@ export type Progress = {
   startedAt: number;
   at: number;
   presses: number;
+  wasMidTurn: boolean;
 };
 
 export type Message = {
@@ -122,6 +123,17 @@ export class MessageStore {
   get(id: string): Message | undefined {
     const row = this.db.query<Row, [string]>(`${selectMessage} WHERE id = ?`).get(id);
     return row ? fromRow(row) : undefined;
+  }
+
+  deliveredWith(reason: string): Message[] {
+    return this.db
+      .query<Row, [string]>(`${selectMessage} WHERE state = 'delivered' AND reason = ?`)
+      .all(reason)
+      .map(fromRow);
+  }
+
+  clearReason({ id }: Message): void {
+    this.db.query("UPDATE messages SET reason = NULL WHERE id = ?").run(id);
   }
 
   receipt(id: string): Receipt | undefined {

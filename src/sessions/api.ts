@@ -1,11 +1,9 @@
 import { z } from "zod";
-import { agentNames, findAgent } from "../agents/registry";
-import { readScreen } from "../agents/screen";
-import { type Evidence, readStatus } from "../agents/status";
+import { findAgent } from "../agents/registry";
 import { operation, timeoutSeconds } from "../api/operation";
 import type { Topic } from "../common/async";
+import { startModes, worktreeFates } from "../common/choices";
 import { MusterError } from "../common/errors";
-import { limits } from "../common/limits";
 import { statuses } from "../common/status";
 import type { LiveConfig } from "../config/live";
 import { argument } from "../config/schema";
@@ -13,7 +11,9 @@ import type { Change } from "../store/events";
 import type { Panes } from "../tmux/panes";
 import type { Lifecycle, NewSession } from "./lifecycle";
 import type { Monitor } from "./monitor";
-import { type Session, sessionName, specSchema } from "./schema";
+import type { Recents } from "./recents";
+import type { Remover } from "./remover";
+import { printableName, type Session, specSchema } from "./schema";
 import type { SessionStore } from "./store";
 import type { SessionViews } from "./views";
 
@@ -22,6 +22,8 @@ type Parts = {
   panes: Panes;
   sessions: SessionStore;
   lifecycle: Lifecycle;
+  remover: Remover;
+  recents: Recents;
   monitor: Monitor;
   views: SessionViews;
   /** The message queue, which is built on top of sessions. */
@@ -37,7 +39,7 @@ const named = z.object({ session: z.string() });
 const changing = named.extend({ dryRun: z.boolean().default(false) });
 
 const newSession = specSchema.partial({ agent: true }).extend({
-  name: sessionName,
+  name: printableName,
   prompt: z.string().optional(),
   place: z.union([
     z.object({ tabOf: z.string() }),
@@ -45,7 +47,7 @@ const newSession = specSchema.partial({ agent: true }).extend({
   ]),
 });
 
-export function sessionApi({ config, panes, sessions, lifecycle, monitor, views, queue }: Parts) {
+export function sessionApi({ config, panes, sessions, lifecycle, remover, recents, monitor, views, queue }: Parts) {
   const view = ({ id }: Session) => views.of(sessions.require(id));
 
   function readRequest(
@@ -67,22 +69,59 @@ export function sessionApi({ config, panes, sessions, lifecycle, monitor, views,
     return pane;
   }
 
-  const change = (act: (session: Session) => Promise<void>) =>
+  const change = (doing: string, act: (session: Session) => Promise<void>) =>
     operation("control")
       .input(changing)
       .handler(async ({ input }) => {
         const session = sessions.require(input.session);
-        if (!input.dryRun) await act(session);
+        if (!input.dryRun) await views.during(doing, [session], () => act(session));
         return view(session);
       });
 
   return {
-    list: operation("read").handler(() => views.all()),
+    recents: operation("read").handler(() => recents.all()),
 
-    choices: operation("read").handler(({ context }) => ({
-      agents: agentNames,
-      defaultAgent: config.current(context.overrides).default_agent,
-    })),
+    forgetRecent: operation("control")
+      .input(z.object({ id: z.int() }))
+      .handler(({ input }) => recents.delete(input.id)),
+
+    /** What the next restart will use. */
+    choices: operation("control")
+      .input(named)
+      .handler(({ input }) => {
+        const session = sessions.require(input.session);
+        const { next } = session;
+        const { agent, start, autoApprove, model } = next?.spec ?? session.spec;
+        return {
+          agent,
+          start: next?.isFresh ? start : ("same" as const),
+          autoApprove,
+          model,
+          dir: next?.dir ?? view(session).dir,
+        };
+      }),
+
+    /** The name changes at once, and the rest at the next restart. An empty model means the agent's own choice. */
+    modify: operation("control")
+      .input(
+        named.extend({
+          name: printableName.optional(),
+          dir: argument.startsWith("/").optional(),
+          agent: z.string().optional(),
+          start: z.enum(["same", ...startModes]).default("same"),
+          autoApprove: z.boolean().optional(),
+          model: z.union([z.literal(""), specSchema.shape.model]).optional(),
+        }),
+      )
+      .handler(async ({ input: { session: wanted, ...changes } }) => {
+        const session = sessions.require(wanted);
+        await lifecycle.modify(session, changes);
+        return view(session);
+      }),
+
+    mark: operation("control")
+      .input(named.extend({ isUnread: z.boolean() }))
+      .handler(({ input }) => sessions.markUnread(sessions.require(input.session).id, input.isUnread)),
 
     create: operation("control")
       .input(newSession)
@@ -101,19 +140,25 @@ export function sessionApi({ config, panes, sessions, lifecycle, monitor, views,
       }),
 
     rename: operation("control")
-      .input(named.extend({ name: sessionName }))
+      .input(named.extend({ name: printableName }))
       .handler(async ({ input }) => {
         const session = sessions.require(input.session);
         await lifecycle.rename(session, input.name);
         return view(session);
       }),
 
-    stop: change((session) => lifecycle.stop(session)),
-    restart: change((session) => lifecycle.restart(session)),
+    stop: change("stopping", (session) => lifecycle.stop(session)),
+    restart: change("restarting", (session) => lifecycle.restart(session)),
 
     remove: operation("control")
-      .input(changing)
-      .handler(({ input }) => lifecycle.remove(sessions.require(input.session), input)),
+      .input(
+        changing.extend({ allTabs: z.boolean().default(false), worktree: z.enum(worktreeFates).default("remove") }),
+      )
+      .handler(({ input }) => {
+        const session = sessions.require(input.session);
+        const going = input.allTabs ? sessions.tabsOf(session.workspaceId) : [session];
+        return views.during("killing", input.dryRun ? [] : going, () => remover.remove(session, input));
+      }),
 
     wait: operation("read")
       .input(named.extend({ statuses: z.array(z.enum(statuses)).min(1), timeoutSeconds }))
@@ -131,43 +176,12 @@ export function sessionApi({ config, panes, sessions, lifecycle, monitor, views,
         return { reached, session: views.of(session) };
       }),
 
-    /** The screen with its styles: the live one, or else the last. */
-    screen: operation("read")
-      .input(named)
-      .handler(async ({ input }) => {
-        const { id } = sessions.require(input.session);
-        const pane = panes.isCurrent ? panes.get(id) : undefined;
-        const capture = pane && (await panes.capture(pane).catch(() => undefined));
-        return capture?.text ?? sessions.lastScreen(id);
-      }),
-
-    explain: operation("read")
-      .input(named)
-      .handler(async ({ input }) => {
-        const session = sessions.require(input.session);
-        const tracker = await monitor.look(session.id);
-        const { status, reason } = view(session);
-        const evidence: Evidence[] = tracker?.reading.evidence ?? [
-          { source: "process", status, reason, decided: true },
-        ];
-        return { status, reason, evidence, draft: tracker?.reading.composer?.text || null };
-      }),
-
-    explainScreen: operation("read")
-      .input(
-        z.object({ agent: z.string(), text: z.string().max(limits.screenFileBytes), title: z.string().optional() }),
-      )
-      .handler(({ input }) => {
-        const { status, reason, evidence, composer } = readStatus(findAgent(input.agent), readScreen(input));
-        return { status, reason, evidence, draft: composer?.text || null };
-      }),
-
     /** The command that attaches a terminal to the session. */
     attach: operation("control")
       .input(named)
       .handler(({ input }) => {
         const { server, session } = runningPane(sessions.require(input.session));
-        return [...server.argv, "attach-session", "-t", `=${session}`];
+        return { id: session, argv: [...server.argv, "attach-session", "-t", `=${session}`] };
       }),
 
     /** Switches a terminal that is already attached, which is quicker than attaching anew. */

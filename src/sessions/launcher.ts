@@ -27,7 +27,8 @@ export class Launcher {
     const login = await this.login.get();
     const config = this.config.current();
     const env = { ...login, ...config.env, ...config.agents[spec.agent]?.env, ...spec.env };
-    const PATH = joinPaths(env.PATH?.split(":").map(expandHome).join(":"), dirname(this.paths.executable));
+    const written = env.PATH?.replace(/\$\{?(PATH|HOME)\b\}?/g, (_, name: string) => login[name] ?? "");
+    const PATH = joinPaths(written?.split(":").map(expandHome).join(":"), dirname(this.paths.executable));
     // The config may have been found through a relative MUSTER_HOME, which means nothing in another folder.
     return { ...env, PATH, ...(process.env.MUSTER_HOME && { MUSTER_HOME: this.paths.state }) };
   }
@@ -37,12 +38,18 @@ export class Launcher {
     const agent = findAgent(spec.agent);
     const env = await this.environment(spec);
     const { command, args = [] } = this.config.current().agents[agent.name] ?? {};
+    const approving = spec.autoApprove ? agent.flags?.autoApprove : [];
+    const starting = spec.start === "new" || conversation ? [] : agent.flags?.[spec.start];
     const launch = agent.launch({
       ...spec,
+      args: [...(approving ?? []), ...(starting ?? []), ...spec.args],
       configured: { command: command && expandHome(command), args },
       env,
       conversation: conversation
-        ? { id: conversation.id, exists: conversation.isUsed || agent.hasTranscript?.(conversation.id, env) === true }
+        ? {
+            id: conversation.id,
+            exists: conversation.isUsed || agent.transcript?.find(conversation.id, env) !== undefined,
+          }
         : undefined,
       hookCommand: (kind) => shellJoin([this.paths.executable, "hook", kind, this.paths.state]),
       filesDir: join(this.paths.agentFiles, agent.name),
@@ -66,6 +73,12 @@ export class Launcher {
     throw new MusterError(
       `Cannot find the program "${oneLine(name)}", or it is not executable. ${installHint}, or set \`command\` under [agents.${spec.agent}] in ${this.paths.config}.`,
     );
+  }
+
+  /** It was launched to resume a conversation, of which there is no transcript. */
+  async hasLostConversation({ spec, conversation, launch }: Session): Promise<boolean> {
+    if (!conversation?.isUsed || launch?.hasWorked) return false;
+    return !findAgent(spec.agent).transcript?.find(conversation.id, await this.environment(spec));
   }
 
   writeFiles(agent: string, { files = {} }: Launch): void {

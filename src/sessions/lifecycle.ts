@@ -9,13 +9,14 @@ import type { Config } from "../config/schema";
 import type { LoginEnvironment } from "../host/login-environment";
 import type { Change } from "../store/events";
 import type { TmuxServers } from "../tmux/servers";
-import { usableFolder } from "../workspaces/folder";
+import { isWithin, usableFolder } from "../workspaces/folder";
 import type { Workspace, WorkspaceStore } from "../workspaces/store";
-import { createWorktree, planWorktree, reasonToKeep, removeWorktree, undoWorktree } from "../workspaces/worktrees";
+import { createWorktree, planWorktree, undoWorktree } from "../workspaces/worktrees";
 import type { Launcher } from "./launcher";
 import { endedByShutdown } from "./plan";
+import type { Recents } from "./recents";
 import type { Reconciler } from "./reconciler";
-import type { Session, Spec } from "./schema";
+import { type Session, type Spec, specSchema } from "./schema";
 import type { SessionStore } from "./store";
 
 type Parts = {
@@ -25,6 +26,7 @@ type Parts = {
   workspaces: WorkspaceStore;
   reconciler: Reconciler;
   launcher: Launcher;
+  recents: Recents;
   login: LoginEnvironment;
 };
 
@@ -34,10 +36,9 @@ export type NewSession = {
   place: { tabOf: string } | { dir: string; worktree: boolean; branch?: string };
 };
 
-export type Removal = {
-  id: string;
-  name: string;
-  worktree: { path: string; branch: string; keptBecause: string | null } | null;
+type Changes = Partial<Pick<Spec, "agent" | "autoApprove" | "model"> & { name: string; dir: string }> & {
+  /** Any but "same" leaves the conversation behind. */
+  start: Spec["start"] | "same";
 };
 
 function checkSpec(spec: Spec): void {
@@ -47,6 +48,8 @@ function checkSpec(spec: Spec): void {
   );
   if (unsupported)
     throw new MusterError(`The ${agent.name} agent has no ${unsupported}. Leave out --${unsupported}.`, "usage");
+  if (!agent.flags && (spec.autoApprove || spec.start !== "new"))
+    throw new MusterError(`The ${agent.name} agent cannot continue, resume or auto-approve. Leave that out.`, "usage");
   if (Buffer.byteLength(JSON.stringify(spec)) > limits.launchBytes) {
     throw new MusterError(
       `The arguments and variables exceed ${limits.launchBytes / 1024} KB. Send long text with --prompt.`,
@@ -66,7 +69,7 @@ export class Lifecycle {
     // Names, branches and folders are each checked before they are taken, so makers of a worktree take turns.
     const key = "dir" in request.place && request.place.worktree ? "worktrees" : `name ${request.name}`;
     return this.turns.take(key, async () => {
-      const { sessions, workspaces, reconciler, login, tmux } = this.parts;
+      const { sessions, workspaces, recents, reconciler, login, tmux } = this.parts;
       const plan = await this.plan(request, config);
       await tmux.ready();
       const env = await login.get();
@@ -80,6 +83,8 @@ export class Lifecycle {
           name,
           workspaceId: workspace.id,
           spec,
+          next: null,
+          isUnread: false,
           wanted: "running",
           launch: null,
           conversation: null,
@@ -89,7 +94,8 @@ export class Lifecycle {
         sessions.save(
           session,
           { type: "session.created", agent: spec.agent, dir: workspace.dir },
-          workspaces.adding(workspace),
+          workspaces.saving(workspace),
+          recents.adding(name, plan.workspace.dir, { ...spec, worktree: plan.worktree !== undefined }),
           ...alongside(id),
         );
       } catch (error) {
@@ -118,7 +124,8 @@ export class Lifecycle {
     if ("tabOf" in place || !place.worktree)
       return { workspace, argv, dir: workspace.dir, branch: workspace.worktree?.branch };
     const root = expandHome(config.worktree_dir ?? paths.worktrees);
-    const worktree = await planWorktree({ dir: workspace.dir, name, branch: place.branch, root }, await login.get());
+    const wish = { dir: workspace.dir, name, branch: place.branch, root, location: config.worktree_location };
+    const worktree = await planWorktree(wish, await login.get());
     return { workspace, worktree, argv, dir: join(worktree.path, worktree.subfolder), branch: worktree.branch };
   }
 
@@ -135,38 +142,57 @@ export class Lifecycle {
     await this.parts.reconciler.settle(id);
   }
 
-  async restart({ id, spec, workspaceId, conversation }: Session): Promise<void> {
-    const { sessions, workspaces, reconciler, launcher, tmux } = this.parts;
-    // A running agent is not ended for a launch that is bound to fail.
-    await launcher.prepare(
-      spec,
-      usableFolder(workspaces.get(workspaceId).dir, "Restore it, then restart the session."),
-      conversation,
+  async modify(session: Session, { name = session.name, dir: wantedDir, start, ...changes }: Changes): Promise<void> {
+    const { sessions, workspaces, launcher, recents, reconciler } = this.parts;
+    const { id, next } = session;
+    const running = { spec: session.spec, dir: workspaces.get(session.workspaceId).dir };
+    const before = next ?? running;
+    const agent = findAgent(changes.agent ?? before.spec.agent).name;
+    // One agent's model and arguments mean nothing to another.
+    const { env, keepAlive } = before.spec;
+    const kept =
+      agent === before.spec.agent ? before.spec : agent === session.spec.agent ? session.spec : { env, keepAlive };
+    const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
+    const dir = usableFolder(wantedDir ?? before.dir, "Create it, or choose another.");
+    const isFresh = start !== "same" || agent !== running.spec.agent || dir !== running.dir;
+    const mode = start !== "same" ? start : isFresh ? "new" : running.spec.start;
+    const { model, ...rest } = { model: undefined, ...kept, ...given, agent, start: mode };
+    const spec = specSchema.parse({ ...rest, ...(model ? { model } : {}) });
+    checkSpec(spec);
+    await launcher.prepare(spec, dir);
+
+    if (sessions.find(name)?.id !== id) this.checkNameIsFree(name);
+    sessions.update(
+      id,
+      { name, next: isFresh || !Bun.deepEquals(spec, running.spec) ? { spec, dir, isFresh } : null },
+      { type: "session.modified" },
+      recents.adding(name, dir, { ...spec, worktree: false }),
     );
+    await reconciler.annotate(sessions.require(id));
+  }
+
+  async restart(session: Session): Promise<void> {
+    const { sessions, workspaces, reconciler, launcher, tmux } = this.parts;
+    const { id, next } = session;
+    const spec = next?.spec ?? session.spec;
+    const dir = usableFolder(
+      next?.dir ?? workspaces.get(session.workspaceId).dir,
+      "Restore it, then restart the session.",
+    );
+    // A running agent is not ended for a launch that is bound to fail.
+    await launcher.prepare(spec, dir, next?.isFresh ? null : session.conversation);
     await tmux.ready();
-    sessions.update(id, { wanted: "running", launch: null, exit: null, restarts: [] }, { type: "session.restarting" });
+    const workspace = this.workspaceFor(sessions.require(id), next?.dir);
+    const changes = { spec, workspaceId: workspace.id, next: null, ...(next?.isFresh && { conversation: null }) };
+    sessions.update(
+      id,
+      { ...changes, wanted: "running", launch: null, exit: null, restarts: [] },
+      { type: "session.restarting" },
+      workspaces.saving(workspace),
+    );
     await reconciler.settle(id);
     const { exit } = sessions.require(id);
     if (exit?.isFailure) throw new MusterError(exit.reason);
-  }
-
-  remove(session: Session, { dryRun }: { dryRun: boolean }): Promise<Removal> {
-    const { sessions, workspaces, login } = this.parts;
-    const { id, name, workspaceId } = session;
-    return this.turns.take(`workspace ${workspaceId}`, async () => {
-      // The agent ends first, so that what it writes on the way out is seen.
-      if (!dryRun) await this.stop(sessions.require(id));
-      const { worktree } = workspaces.get(workspaceId);
-      const isLastTab = this.tabsOf(workspaceId).length === 1;
-      if (!dryRun) this.forget(session);
-      if (!worktree || !isLastTab) return { id, name, worktree: null };
-
-      const env = await login.get();
-      const others = workspaces.all().filter((other) => other.id !== workspaceId);
-      const keptBecause =
-        (await reasonToKeep(worktree, others, env)) ?? (dryRun ? undefined : await removeWorktree(worktree, env));
-      return { id, name, worktree: { path: worktree.path, branch: worktree.branch, keptBecause: keptBecause ?? null } };
-    });
   }
 
   /** For after a reboot: sessions that the shutdown ended are wanted again. */
@@ -178,14 +204,20 @@ export class Lifecycle {
     }
   }
 
-  private tabsOf(workspaceId: string): Session[] {
-    return this.parts.sessions.all().filter((session) => session.workspaceId === workspaceId);
+  /** Takes a session that has no process out of the store, and its workspace with the last tab. */
+  forget(session: Session): void {
+    const { sessions, workspaces } = this.parts;
+    if (!sessions.get(session.id)) return;
+    const isLastTab = sessions.tabsOf(session.workspaceId).length === 1;
+    sessions.delete(session, ...(isLastTab ? [workspaces.deleting(session.workspaceId)] : []));
   }
 
-  private forget(session: Session): void {
-    const { sessions, workspaces } = this.parts;
-    const isLastTab = this.tabsOf(session.workspaceId).length === 1;
-    sessions.delete(session, ...(isLastTab ? [workspaces.deleting(session.workspaceId)] : []));
+  /** The workspace that a session would have in `dir`. Its own, if that takes no other tab along. */
+  private workspaceFor({ workspaceId }: Session, dir: string | undefined): Workspace {
+    const own = this.parts.workspaces.get(workspaceId);
+    if (dir === undefined || dir === own.dir) return own;
+    if (this.parts.sessions.tabsOf(workspaceId).length > 1) return { id: newId("w"), dir, worktree: null };
+    return { ...own, dir, worktree: own.worktree && isWithin(dir, own.worktree.path) ? own.worktree : null };
   }
 
   private checkNameIsFree(name: string): void {

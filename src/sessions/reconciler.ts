@@ -27,10 +27,13 @@ const noteSchema = z.object({ session: sessionSchema, workspace: workspaceSchema
 // tmux announces every change that matters. This only catches what it failed to notice itself.
 const sweepMs = 15_000;
 
+const lostConversation = "the agent no longer has its conversation. `muster restart --new` starts another";
+
 function describeExit({ exit }: Pane, screen: string): string {
   if (exit?.signal)
     return `ended by ${Object.entries(constants.signals).find(([, number]) => number === exit.signal)?.[0] ?? "a signal"}`;
-  const lastLine = Bun.stripANSI(screen).trim().split("\n").at(-1);
+  const lastLines = Bun.stripANSI(screen).trim().split("\n").slice(-8);
+  const lastLine = lastLines.findLast((line) => /^\W*error\b/i.test(line)) ?? lastLines.at(-1);
   return `exited with code ${exit?.code}${exit?.code && lastLine ? `: ${oneLine(lastLine)}` : ""}`;
 }
 
@@ -112,7 +115,7 @@ export class Reconciler {
     const { session, workspace } = noteSchema.parse(JSON.parse(await panes.readNote(pane)));
     if (sessions.get(session.id)) return;
     const name = sessions.find(session.name) ? `${session.name} (${session.id})` : session.name;
-    sessions.save({ ...session, name }, { type: "session.adopted" }, workspaces.adding(workspace));
+    sessions.save({ ...session, name }, { type: "session.adopted" }, workspaces.saving(workspace));
   }
 
   private noteFor(session: Session): string {
@@ -138,11 +141,13 @@ export class Reconciler {
       case "record exit": {
         // A program's last words may have scrolled just off the top.
         const { text } = await panes.capture(action.pane, { historyLines: 2 });
+        const isLost = action.pane.exit?.code && (await this.parts.launcher.hasLostConversation(session));
         if (sessions.get(id)?.launch?.id !== action.pane.launch) return;
         const exit = {
           at: Date.now(),
-          reason: describeExit(action.pane, text),
+          reason: isLost ? lostConversation : describeExit(action.pane, text),
           isClean: action.pane.exit?.code === 0,
+          isSignalled: Boolean(action.pane.exit?.signal),
           isFailure: false,
         };
         return sessions.update(
@@ -193,7 +198,7 @@ export class Reconciler {
       log.warn("could not start a session", { sessionId: id, reason });
       sessions.update(
         id,
-        { exit: { at: Date.now(), reason, isClean: false, isFailure: true } },
+        { exit: { at: Date.now(), reason, isClean: false, isSignalled: false, isFailure: true } },
         { type: "session.failed", reason },
       );
     }

@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { startModes } from "../common/choices";
 import { limits } from "../common/limits";
 import type { Status } from "../common/status";
 import { argument, variableName } from "../config/schema";
 
-export const sessionName = z
+export const printableName = z
   .string()
   .trim()
   .min(1, "must not be empty")
@@ -21,20 +22,34 @@ export const specSchema = z.object({
   args: z.array(argument).default([]),
   env: z.record(variableName, argument).default({}),
   keepAlive: z.boolean().default(false),
+  /** Counts only for a launch that has no conversation to go back to. */
+  start: z.enum(startModes).default("new"),
+  autoApprove: z.boolean().default(false),
 });
 
 export const sessionSchema = z.object({
   id: z.string(),
-  name: sessionName,
+  name: printableName,
   workspaceId: z.string(),
   spec: specSchema,
+  /** Changes that the next restart makes. `isFresh` if they leave the conversation behind. */
+  next: z.object({ spec: specSchema, dir: z.string(), isFresh: z.boolean() }).nullable(),
+  isUnread: z.boolean(),
   wanted: z.enum(["running", "stopped"]),
   /** The process that should be in the pane. Null asks for a new one. */
   launch: z.object({ id: z.string(), at: z.number(), hasWorked: z.boolean() }).nullable(),
   /** `isUsed` once it has had a prompt, after which only that conversation will do. */
   conversation: z.object({ id: z.string(), isUsed: z.boolean() }).nullable(),
   /** `isFailure` if it could not be launched or is no longer kept alive; `isClean` if it ended with code 0. */
-  exit: z.object({ at: z.number(), reason: z.string(), isClean: z.boolean(), isFailure: z.boolean() }).nullable(),
+  exit: z
+    .object({
+      at: z.number(),
+      reason: z.string(),
+      isClean: z.boolean(),
+      isSignalled: z.boolean(),
+      isFailure: z.boolean(),
+    })
+    .nullable(),
   /** When keep-alive restarted it. */
   restarts: z.array(z.number()),
 });
@@ -52,6 +67,13 @@ export type SessionView = {
   branch: string | null;
   status: Status;
   reason: string;
+  /** When it took this status, in milliseconds, if that is known. */
+  since: number | null;
+  /** An operation that is under way, such as "restarting". */
+  doing: string | null;
+  unread: boolean;
+  /** It has changes that wait for a restart. */
+  modified: boolean;
   background: boolean;
   keepAlive: boolean;
   conversationId: string | null;

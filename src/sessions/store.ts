@@ -50,6 +50,10 @@ export class SessionStore {
     return [...this.cache.values()];
   }
 
+  tabsOf(workspaceId: string): Session[] {
+    return this.all().filter((session) => session.workspaceId === workspaceId);
+  }
+
   find(nameOrId: string): Session | undefined {
     const name = nameOrId.trim().normalize();
     return this.get(nameOrId) ?? this.all().find((session) => session.name === name);
@@ -64,7 +68,8 @@ export class SessionStore {
   save(session: Session, event: EventBody, ...before: Change[]): void {
     const { id, name, workspaceId, ...state } = session;
     const upsert = `INSERT INTO sessions (id, name, workspace_id, state) VALUES (?, ?, ?, ?)
-                    ON CONFLICT (id) DO UPDATE SET name = excluded.name, state = excluded.state`;
+                    ON CONFLICT (id) DO UPDATE SET
+                      name = excluded.name, workspace_id = excluded.workspace_id, state = excluded.state`;
     this.commit(session, event, [
       ...before,
       {
@@ -76,6 +81,11 @@ export class SessionStore {
 
   update(id: string, patch: Partial<Session>, event: EventBody, ...before: Change[]): void {
     this.save({ ...this.require(id), ...patch }, event, ...before);
+  }
+
+  markUnread(id: string, isUnread: boolean): void {
+    if (this.get(id)?.isUnread === !isUnread)
+      this.update(id, { isUnread }, { type: isUnread ? "session.unread" : "session.read" });
   }
 
   delete(session: Session, ...after: Change[]): void {

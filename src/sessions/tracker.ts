@@ -2,6 +2,7 @@ import type { Agent, HookReport } from "../agents/definition";
 import { readScreen, type Screen } from "../agents/screen";
 import { type Reading, readStatus, type Signals } from "../agents/status";
 import { Timers } from "../common/async";
+import { isRunningScript } from "../host/processes";
 import type { Environment } from "../host/run";
 import type { Capture, Pane } from "../tmux/panes";
 import type { Follower } from "../tmux/watcher";
@@ -60,7 +61,7 @@ export class Tracker implements Follower {
 
   captured(capture: Capture): void {
     // Under load a redraw can be caught between clearing and drawing.
-    const screen = readScreen(capture);
+    const screen = readScreen({ ...capture, isScript: () => isRunningScript(this.pane.pid) });
     if (this.screen && !this.live && this.agent.readHook && !screen.lines.some(Boolean)) return;
     this.screen = screen;
     this.drawnAt = Date.now();

@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import type { Verdict } from "../agents/definition";
 import { Topic } from "../common/async";
+import type { Status } from "../common/status";
 import type { EventLog } from "../store/events";
 import type { Panes } from "../tmux/panes";
 import type { WorkspaceStore } from "../workspaces/store";
@@ -37,6 +38,12 @@ function restingVerdict(session: Session): Verdict | undefined {
 /** What clients are shown of each session. Any change in it is broadcast. */
 export class SessionViews {
   readonly changed = new Topic<string>();
+  /** Only changes that happen now, and not the first sight of what an earlier daemon left. */
+  readonly statusChanged = new Topic<{ id: string; from: Status; to: Status }>();
+  private readonly startedAt = Date.now();
+  private readonly doing = new Map<string, string>();
+  /** The last status that was read from each session, rather than assumed. */
+  private readonly known = new Map<string, { status: Status; since: number | null }>();
   private readonly shown = new Map<string, SessionView>();
   private readonly machine = hostname();
 
@@ -47,6 +54,22 @@ export class SessionViews {
 
   all(): SessionView[] {
     return this.parts.sessions.all().map((session) => this.of(session));
+  }
+
+  /** Shows the sessions as `doing` something while the task runs. */
+  async during<T>(doing: string, sessions: Session[], task: () => Promise<T>): Promise<T> {
+    for (const { id } of sessions) {
+      this.doing.set(id, doing);
+      this.publish(id);
+    }
+    try {
+      return await task();
+    } finally {
+      for (const { id } of sessions) {
+        this.doing.delete(id);
+        this.publish(id);
+      }
+    }
   }
 
   of(session: Session): SessionView {
@@ -72,6 +95,10 @@ export class SessionViews {
       branch: worktree?.branch ?? null,
       status,
       reason,
+      since: this.since(session, status),
+      doing: this.doing.get(id) ?? null,
+      unread: session.isUnread,
+      modified: session.next !== null,
       background: tracker?.hasBackgroundJobs ?? false,
       keepAlive: spec.keepAlive,
       conversationId: session.conversation?.id ?? null,
@@ -80,16 +107,37 @@ export class SessionViews {
     };
   }
 
+  private isInherited({ id, launch }: Session): boolean {
+    return !this.known.has(id) && launch !== null && launch.at < this.startedAt;
+  }
+
+  private since(session: Session, status: Status): number | null {
+    const known = this.known.get(session.id);
+    if (known?.status === status) return known.since;
+    if (status === "unknown" || status === "starting") return null;
+    if (!this.isInherited(session)) return Date.now();
+    // A pane that has come to rest did so with its last output.
+    return session.exit?.at ?? this.parts.panes.get(session.id)?.wroteAt ?? null;
+  }
+
   private publish(id: string): void {
     const session = this.parts.sessions.get(id);
     const view = session && this.of(session);
     if (Bun.deepEquals(view, this.shown.get(id))) return;
-    if (view) {
-      this.shown.set(id, view);
-      this.parts.events.broadcast({ type: "session.status", sessionId: id, ...view });
-    } else {
+    if (!session || !view) {
       this.shown.delete(id);
+      this.known.delete(id);
+      this.changed.emit(id);
+      return;
     }
+    const { status, since } = view;
+    const from = this.known.get(id)?.status ?? "starting";
+    const isInherited = this.isInherited(session);
+    const isKnown = status !== "unknown" && !(isInherited && status === "starting");
+    if (isKnown) this.known.set(id, { status, since });
+    this.shown.set(id, view);
+    this.parts.events.broadcast({ type: "session.status", sessionId: id, ...view });
     this.changed.emit(id);
+    if (isKnown && !isInherited && from !== status) this.statusChanged.emit({ id, from, to: status });
   }
 }

@@ -9,7 +9,6 @@ const options = {
   "remain-on-exit": "on",
   "remain-on-exit-format": "",
   "detach-on-destroy": "on",
-  "window-size": "latest",
   "automatic-rename": "off",
   "allow-rename": "off",
   // Attaching must not carry a viewer's variables into a session.
@@ -21,18 +20,15 @@ const options = {
   "escape-time": "0",
   "extended-keys": "on",
   "focus-events": "on",
-  mouse: "on",
+  // The mouse goes to a program that asks for it. Copy mode would swallow the keys that deliver a message.
+  mouse: "off",
   "set-clipboard": "on",
-  "terminal-features[90]": "xterm*:extkeys:RGB",
+  "terminal-features[90]": "xterm*:extkeys:RGB:clipboard",
 };
 
 export const serverSetup: Command[] = [
   // -q passes over the options that an older tmux lacks.
   ...Object.entries(options).map(([name, value]) => ["set-option", "-gq", name, value]),
-  ["bind-key", "-n", "C-q", "detach-client"],
-  // tmux's own menus can split, respawn and kill panes behind the daemon's back.
-  ["unbind-key", "-n", "MouseDown3Pane"],
-  ["unbind-key", "-n", "M-MouseDown3Pane"],
   // A control client is told of a renamed window, but not of a dead pane, nor of what a hook does directly.
   ["set-hook", "-g", "pane-died", "run-shell -bC 'rename-window -t #{pane_id} exited'"],
 ];

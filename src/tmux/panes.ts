@@ -14,6 +14,8 @@ export type Pane = {
   /** Unique only within its server. */
   id: string;
   pid: number;
+  /** When it last wrote anything, as of the last listing. */
+  wroteAt: number;
   /** Set once the process has ended. */
   exit?: { code: number | null; signal: number | null };
   /** Its own tmux session was killed from outside, and only the hub still holds it. */
@@ -39,7 +41,7 @@ export type PaneLaunch = {
 };
 
 const paneFormat =
-  "#{session_name} #{@muster-session} #{@muster-launch} #{pane_id} #{pane_pid} #{pane_dead} #{pane_dead_status} #{pane_dead_signal}";
+  "#{session_name} #{@muster-session} #{@muster-launch} #{pane_id} #{pane_pid} #{window_activity} #{pane_dead} #{pane_dead_status} #{pane_dead_signal}";
 const stopGraceMs = 5000;
 
 // tmux would start in HOME if the folder were gone. Without TMUX, a bare `tmux` in the pane cannot reach this server.
@@ -87,9 +89,17 @@ export class Panes {
     const [listing = ""] = await server.run(["list-panes", "-a", "-F", paneFormat]);
     const found = new Map<string, Pane>();
     for (const line of listing.split("\n")) {
-      const [owner, session, launch = "", id = "", pid, dead, code, signal] = line.split(" ");
+      const [owner, session, launch = "", id = "", pid, activity, dead, code, signal] = line.split(" ");
       if (!session || (owner !== session && found.has(session))) continue;
-      const pane: Pane = { session, launch, server, id, pid: Number(pid), isOrphan: owner !== session };
+      const pane: Pane = {
+        session,
+        launch,
+        server,
+        id,
+        pid: Number(pid),
+        wroteAt: Number(activity) * 1000,
+        isOrphan: owner !== session,
+      };
       if (dead === "1" && (code || signal))
         pane.exit = { code: code ? Number(code) : null, signal: Number(signal) || null };
       found.set(session, pane);
@@ -117,10 +127,20 @@ export class Panes {
       ["set-option", "-p", "-t", target, "@muster-session", session],
       ["set-option", "-p", "-t", target, "@muster-launch", launch],
       noteCommand(target, note),
+      // From now on only the daemon sizes it, and no client does just by attaching.
+      ["resize-window", "-t", target, ...size],
       ["link-window", "-d", "-s", target, "-t", `=${hub}:`],
     );
     const [id = "", pid] = created.split(" ");
-    this.bySession.set(session, { session, launch, server, id, pid: Number(pid), isOrphan: false });
+    this.bySession.set(session, {
+      session,
+      launch,
+      server,
+      id,
+      pid: Number(pid),
+      wroteAt: Date.now(),
+      isOrphan: false,
+    });
   }
 
   /** Returns once the process is gone, so that two never share a conversation. */
@@ -149,6 +169,16 @@ export class Panes {
     return { text, program, title: title.join(" "), cursor: { x: Number(x), y: Number(y) } };
   }
 
+  /** The scrollback and the screen, with wrapped lines joined. */
+  async history(pane: Pane): Promise<string> {
+    const [text = ""] = await pane.server.run(["capture-pane", "-p", "-e", "-J", "-t", pane.id, "-S", "-"]);
+    return text;
+  }
+
+  async resize(pane: Pane, cols: number, rows: number): Promise<void> {
+    await pane.server.run(["resize-window", "-t", pane.id, "-x", String(cols), "-y", String(rows)]);
+  }
+
   /** The variables that the pane was launched with. */
   async environment(pane: Pane): Promise<Environment> {
     const [listing = ""] = await pane.server.run(["show-environment", "-t", `=${pane.session}`]);
@@ -159,6 +189,12 @@ export class Panes {
   async describe(pane: Pane, format: string): Promise<string> {
     const [text = ""] = await pane.server.run(["display-message", "-p", "-t", `=${pane.session}:`, format]);
     return text;
+  }
+
+  /** Where the panes' programs are now, which a `cd` may have changed. */
+  currentDirs(isWanted: (pane: Pane) => boolean): Promise<string[]> {
+    const dirOf = (pane: Pane) => this.describe(pane, "#{pane_current_path}").catch(() => "");
+    return Promise.all(this.all().filter(isWanted).map(dirOf));
   }
 
   /** Stops or resumes this client's notices of the pane's output. The pane itself runs on. */

@@ -7,7 +7,7 @@ import { ownScope } from "../host/own-scope";
 import { commandLineOf, sendSignal } from "../host/processes";
 import { run } from "../host/run";
 import { ControlClient, TmuxGone } from "./control";
-import { hub, serverSetup } from "./options";
+import { hub } from "./options";
 import type { Command } from "./protocol";
 
 const howToInstall = "Install it with `sudo apt install tmux` or `brew install tmux`.";
@@ -40,6 +40,7 @@ export class TmuxServer {
     readonly socket: string,
     private readonly pidFile: string,
     private readonly log: Log,
+    private readonly setup: () => Command[],
   ) {
     const program = Bun.which("tmux");
     if (!program) throw new MusterError(`tmux is not on PATH. ${howToInstall}`);
@@ -76,7 +77,7 @@ export class TmuxServer {
         notice: (name) => layoutNotices.has(name) && this.layoutChanged.emit(),
       },
     );
-    const [pid] = await client.run(["display-message", "-p", "#{pid}"], ...serverSetup);
+    const [pid] = await client.run(["display-message", "-p", "#{pid}"], ...this.setup());
     this.pid = Number(pid);
     writeFileSync(this.pidFile, String(this.pid));
     this.client = client;

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { Topic } from "../common/async";
 import type { Log } from "../host/log";
+import { serverSetup } from "./options";
 import { TmuxServer } from "./server";
 
 /** Every wake-up of a tmux server costs in proportion to all its panes, quiet ones too. */
@@ -17,6 +18,7 @@ export class TmuxServers {
   readonly layoutChanged = new Topic();
   readonly first: TmuxServer;
   readonly all: TmuxServer[] = [];
+  private style = "default";
   private growing?: Promise<void>;
 
   constructor(
@@ -42,6 +44,14 @@ export class TmuxServers {
     await Promise.all(this.all.map((server) => server.ready()));
   }
 
+  /** The panes' default colours, which tmux gives to a program that asks, even with nobody attached. */
+  async setColours(colours: { text: string; bg: string } | null): Promise<void> {
+    const style = colours ? `fg=${colours.text},bg=${colours.bg}` : "default";
+    if (style === this.style) return;
+    this.style = style;
+    await Promise.all(this.all.map((server) => server.isConnected && server.run(this.styleCommand())));
+  }
+
   /** Adds one server, however many ask at once. */
   grow(): Promise<void> {
     const add = async () => {
@@ -62,13 +72,17 @@ export class TmuxServers {
     }
   }
 
+  private styleCommand(): string[] {
+    return ["set-option", "-g", "window-style", this.style];
+  }
+
   private filesAt(index: number) {
     return { socket: numbered(this.paths.tmuxSocket, index), pidFile: numbered(this.paths.tmuxPid, index) };
   }
 
   private serverAt(index: number): TmuxServer {
     const { socket, pidFile } = this.filesAt(index);
-    const server = new TmuxServer(socket, pidFile, this.log);
+    const server = new TmuxServer(socket, pidFile, this.log, () => [...serverSetup, this.styleCommand()]);
     for (const topic of ["connected", "lost", "layoutChanged"] as const) server[topic].on(() => this[topic].emit());
     server.output.on((output) => this.output.emit({ server, ...output }));
     return server;

@@ -2,35 +2,41 @@ import { createCliRenderer } from "@opentui/core";
 import { createDefaultOpenTuiKeymap } from "@opentui/keymap/opentui";
 import { KeymapProvider } from "@opentui/keymap/solid";
 import { render } from "@opentui/solid";
-import { type Connector, openLiveStore } from "../client/live-store";
+import type { LiveStore } from "../client/live-store";
+import { MusterError, messageOf } from "../common/errors";
 import { App } from "./app";
-import { TerminalLink } from "./terminal-link";
+import { guardTerminal } from "./host/guard";
+import { TerminalLink } from "./stage/terminal-link";
 
-/** Resolves when the user quits. */
-export async function startTui(connector: Connector): Promise<void> {
-  const store = await openLiveStore(connector);
+/** Resolves when the user quits. With `attachTo`, it opens full screen on that session. */
+export async function startTui(opening: Promise<LiveStore>, attachTo?: string): Promise<void> {
+  const store = await opening;
   const closed = Promise.withResolvers<void>();
   const renderer = await createCliRenderer({
     exitOnCtrlC: false,
     autoFocus: false,
     consoleMode: "disabled",
+    openConsoleOnError: false,
     onDestroy: closed.resolve,
   });
-  const link = new TerminalLink(store, (change) => {
-    const { maxFps } = renderer;
-    renderer.maxFps = Number.POSITIVE_INFINITY;
-    change();
-    renderer.maxFps = maxFps;
-  });
-  const keymap = createDefaultOpenTuiKeymap(renderer);
-  await render(
-    () => (
-      <KeymapProvider keymap={keymap}>
-        <App store={store} link={link} />
-      </KeymapProvider>
-    ),
-    renderer,
-  );
-  await closed.promise;
-  await link.close();
+  const guard = guardTerminal(renderer);
+  const crash = (error: unknown) =>
+    closed.reject(new MusterError(`The UI failed: ${messageOf(error)}. Sessions are not affected; open it again.`));
+  process.on("uncaughtException", crash);
+  try {
+    const keymap = createDefaultOpenTuiKeymap(renderer);
+    await render(
+      () => (
+        <KeymapProvider keymap={keymap}>
+          <App store={store} attachTo={attachTo} />
+        </KeymapProvider>
+      ),
+      renderer,
+    );
+    await closed.promise;
+  } finally {
+    renderer.destroy();
+    await Promise.all([renderer.closed, TerminalLink.allClosed()]);
+    await guard.release();
+  }
 }

@@ -7,7 +7,15 @@ export const workspaceSchema = z.object({
   id: z.string(),
   dir: z.string(),
   /** Set only for a worktree that Muster made, which is the only kind that it removes. */
-  worktree: z.object({ path: z.string(), gitDir: z.string(), branch: z.string() }).nullable(),
+  worktree: z
+    .object({
+      path: z.string(),
+      gitDir: z.string(),
+      branch: z.string(),
+      /** What it was made from. There is no branch if HEAD was detached. */
+      base: z.object({ branch: z.string().nullable(), commit: z.string() }),
+    })
+    .nullable(),
 });
 export type Workspace = z.infer<typeof workspaceSchema>;
 
@@ -36,12 +44,14 @@ export class WorkspaceStore {
     return [...this.cache.values()];
   }
 
-  adding(workspace: Workspace): Change {
+  saving(workspace: Workspace): Change {
     const { id, dir, worktree } = workspace;
     return {
       write: () =>
         this.db
-          .query("INSERT INTO workspaces VALUES (?, ?, ?) ON CONFLICT DO NOTHING")
+          .query(
+            "INSERT INTO workspaces VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET dir = excluded.dir, worktree = excluded.worktree",
+          )
           .run(id, dir, worktree && JSON.stringify(worktree)),
       remember: () => this.cache.set(id, workspace),
     };

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { MusterError, messageOf } from "../common/errors";
-import { firstFree, newId } from "../common/text";
+import { firstFree, newId, slug } from "../common/text";
+import type { Config } from "../config/schema";
 import { Git } from "../git/git";
 import { unsavedWork } from "../git/unsaved-work";
 import type { Environment } from "../host/run";
@@ -10,35 +11,24 @@ import type { Workspace } from "./store";
 
 export type Worktree = NonNullable<Workspace["worktree"]>;
 export type WorktreePlan = Worktree & {
-  commit: string /** Where the session works, relative to the top. */;
+  /** Where the session works, relative to the top. */
   subfolder: string;
 };
 
-/** A name that suits both a branch and a folder. */
-function slug(name: string): string {
-  const words =
-    name
-      .normalize()
-      .match(/[\p{L}\p{N}\p{M}_]+/gu)
-      ?.join("-") ?? "session";
-  return [...words]
-    .slice(0, 50)
-    .join("")
-    .replace(/-$/, "")
-    .replace(/^HEAD$/, "head");
-}
+const subdir = ".worktrees";
 
 /** Checks everything that can be checked, and changes nothing. */
 export async function planWorktree(
-  request: { dir: string; name: string; branch?: string; root: string },
+  request: { dir: string; name: string; branch?: string; root: string; location: Config["worktree_location"] },
   env: Environment,
 ): Promise<WorktreePlan> {
   const { dir, name, root } = request;
   const git = new Git(dir, env);
-  const [gitDir, subfolder = "", commit, listing = ""] = await Promise.all([
+  const [gitDir, subfolder = "", commit, head, listing = ""] = await Promise.all([
     git.ask("rev-parse", "--path-format=absolute", "--git-common-dir"),
     git.ask("rev-parse", "--show-prefix"),
     git.ask("rev-parse", "--verify", "HEAD^{commit}"),
+    git.ask("branch", "--show-current"),
     git.ask("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"),
   ]);
   if (!gitDir)
@@ -56,16 +46,23 @@ export async function planWorktree(
   if (clash(branch))
     throw new MusterError(`The branch ${clash(branch)} already exists. Choose another name with --branch.`);
 
-  const repository = basename(basename(gitDir) === ".git" ? dirname(gitDir) : gitDir);
-  return { path: firstFree(join(root, slug(repository), slug(branch)), existsSync), gitDir, branch, commit, subfolder };
+  const top = basename(gitDir) === ".git" ? dirname(gitDir) : gitDir;
+  const folder = {
+    central: join(root, slug(basename(top)), slug(branch)),
+    subdir: join(top, subdir, slug(branch)),
+    sibling: `${top}-${slug(branch)}`,
+  }[request.location];
+  return { path: firstFree(folder, existsSync), gitDir, branch, base: { branch: head || null, commit }, subfolder };
 }
 
 export async function createWorktree(plan: WorktreePlan, env: Environment): Promise<Workspace> {
-  const { gitDir, branch, commit, subfolder } = plan;
-  mkdirSync(dirname(plan.path), { recursive: true });
+  const { gitDir, branch, base, subfolder } = plan;
+  const isNewFolder = mkdirSync(dirname(plan.path), { recursive: true }) !== undefined;
+  if (isNewFolder && basename(dirname(plan.path)) === subdir)
+    writeFileSync(join(dirname(plan.path), ".gitignore"), "*\n");
   const path = join(realpathSync(dirname(plan.path)), basename(plan.path));
   const git = new Git(gitDir, env);
-  await git.run("branch", "--no-track", "--", branch, commit);
+  await git.run("branch", "--no-track", "--", branch, base.commit);
   try {
     await git.run("worktree", "add", "--quiet", "--", path, branch);
   } catch (error) {
@@ -73,23 +70,23 @@ export async function createWorktree(plan: WorktreePlan, env: Environment): Prom
     throw new MusterError(`${messageOf(error)}. Fix that, or leave out --worktree.`);
   }
   const inside = join(path, subfolder).replace(/\/$/, "");
-  return { id: newId("w"), dir: existsSync(inside) ? inside : path, worktree: { path, gitDir, branch } };
+  return { id: newId("w"), dir: existsSync(inside) ? inside : path, worktree: { path, gitDir, branch, base } };
 }
 
 /** Takes back a worktree in which no session ever ran. The branch goes only if it has not moved. */
-export async function undoWorktree({ path, gitDir, branch, commit }: WorktreePlan, env: Environment): Promise<void> {
+export async function undoWorktree({ path, gitDir, branch, base }: WorktreePlan, env: Environment): Promise<void> {
   const git = new Git(gitDir, env);
   await git.ask("worktree", "remove", "--force", "--", path);
-  await git.ask("update-ref", "-d", `refs/heads/${branch}`, commit);
+  await git.ask("update-ref", "-d", `refs/heads/${branch}`, base.commit);
 }
 
 /** Why the worktree must stay, or undefined if removing it loses nothing. */
 export async function reasonToKeep(
   worktree: Worktree,
-  others: Workspace[],
+  dirsInUse: string[],
   env: Environment,
 ): Promise<string | undefined> {
-  if (others.some(({ dir }) => isWithin(dir, worktree.path))) return "another session works in it";
+  if (dirsInUse.some((dir) => isWithin(dir, worktree.path))) return "another session works in it";
   if (!existsSync(worktree.path)) return undefined;
   return unsavedWork(new Git(worktree.path, env)).catch(messageOf);
 }

@@ -7,6 +7,6 @@ test("the demo opens with one agent waiting, one working and one idle", async ()
   await world.shows("try-me", "scripted model");
   await world.shows("add-search", "Step 2");
   const statuses = async () => (await world.muster("ls")).map(({ status }) => status).join();
-  await until(async () => (await statuses()) === "waiting,working,idle,idle", statuses);
+  await until(async () => (await statuses()) === "waiting,idle,working,idle,idle", statuses);
   expect(await world.screen("fix-login")).toContain("./test.sh");
 });

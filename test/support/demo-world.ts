@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { World } from "./world";
 
 export async function startDemo(): Promise<World> {
@@ -9,7 +10,7 @@ export async function startDemo(): Promise<World> {
 
   const start = (name, agent, ...args) => world.muster("new", name, "--agent", agent, ...args);
   try {
-    await start(
+    const { dir } = await start(
       "fix-login",
       "claude",
       "--worktree",
@@ -24,7 +25,19 @@ export async function startDemo(): Promise<World> {
       "Add search to the docs. Press Esc to stop me. [[hold: demo]]",
     );
     await start("try-me", "claude", "--prompt", "What can I try here?");
-    await start("terminal", "shell");
+    await start("terminal", "shell", "--tab-of", "fix-login");
+    await start("scratch", "shell");
+    writeFileSync(
+      `${dir}/src/login.js`,
+      'export function afterLogin(user, wanted = "/") {\n  return user.isNew ? "/welcome" : wanted;\n}\n',
+    );
+    for (const [section, ...members] of [
+      ["Shop", "fix-login", "add-search"],
+      ["Playground", "try-me", "scratch"],
+    ]) {
+      await world.muster("section", "add", section);
+      for (const name of members) await world.muster("move", name, "--section", section);
+    }
   } catch (error) {
     await world[Symbol.asyncDispose]();
     throw error;

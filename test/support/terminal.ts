@@ -1,4 +1,5 @@
 // A user's terminal: a PTY in a tmux server of the test's own, so whatever runs in it is also nested.
+import { readFileSync } from "node:fs";
 import { tmuxProgram, until, type World } from "./world";
 
 export class Terminal {
@@ -7,40 +8,46 @@ export class Terminal {
   constructor(
     private readonly world: World,
     args: string[] = [],
-    { cols = 140, rows = 40 } = {},
+    { cols = 140, rows = 40, env = {} } = {},
   ) {
     this.socket = world.path(`outer-${crypto.randomUUID().slice(0, 8)}.sock`);
     const script = '"$@"; echo "[ended $?]"; exec cat';
-    const size = ["-x", String(cols), "-y", String(rows)];
+    const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+    const start = ["new-session", "-d", "-x", String(cols), "-y", String(rows), "-c", world.repo];
     this.tmux(
-      "set",
-      "-g",
-      "status",
-      "off",
-      ";",
-      "new-session",
-      "-d",
-      ...size,
-      "-c",
-      world.repo,
-      "/bin/sh",
-      "-c",
-      script,
-      "sh",
-      world.program,
-      ...args,
+      ...["set", "-g", "status", "off", ";", "set", "-g", "set-clipboard", "on", ";"],
+      ...[...start, "/bin/sh", "-c", script, "sh", "env", ...variables, world.program, ...args, ";"],
+      ...["pipe-pane", `cat > ${this.socket}.out`],
     );
     world.defer(() => this.tmux("kill-server"));
   }
 
   tmux(...args: string[]): string {
-    return Bun.spawnSync([tmuxProgram, "-u", "-S", this.socket, "-f", "/dev/null", ...args], {
-      env: this.world.env,
-    }).stdout.toString();
+    const argv = [tmuxProgram, "-u", "-S", this.socket, "-f", "/dev/null", ...args];
+    return Bun.spawnSync(argv, { env: this.world.env }).stdout.toString();
   }
 
   get screen(): string {
     return this.tmux("capture-pane", "-p");
+  }
+
+  /** The screen with its colours. */
+  get styled(): string {
+    return this.tmux("capture-pane", "-p", "-e");
+  }
+
+  /** Every byte that the program has written. */
+  get output(): string {
+    return readFileSync(`${this.socket}.out`, "utf8");
+  }
+
+  /** What the program last asked the terminal to copy. */
+  get clipboard(): string {
+    return Buffer.from([...this.output.matchAll(/\]52;\w*;([\w+/=]+)/g)].at(-1)?.[1] ?? "", "base64").toString();
+  }
+
+  get pid(): number {
+    return Number(Bun.spawnSync(["pgrep", "-P", this.tmux("display", "-p", "#{pane_pid}").trim()]).stdout.toString());
   }
 
   /** Presses keys by their tmux names. */
@@ -53,25 +60,51 @@ export class Terminal {
     this.tmux("send-keys", "-H", ...[...Buffer.from(text)].map((byte) => byte.toString(16)));
   }
 
+  /** The column and row at which the text first shows. */
+  async find(text: string): Promise<[number, number]> {
+    await this.shows(text);
+    const lines = this.screen.split("\n");
+    const row = lines.findIndex((line) => line.includes(text));
+    return [Bun.stringWidth(lines[row].slice(0, lines[row].indexOf(text))), row];
+  }
+
   click(column: number, row: number): void {
-    this.type(`\x1b[<0;${column + 1};${row + 1}M\x1b[<0;${column + 1};${row + 1}m`);
+    this.type(mouse(0, column, row) + mouse(0, column, row, "m"));
+  }
+
+  async clickOn(text: string): Promise<void> {
+    this.click(...(await this.find(text)));
+  }
+
+  drag(from: [number, number], to: [number, number]): void {
+    this.type(mouse(0, ...from) + mouse(32, from[0] + 1, from[1]) + mouse(32, ...to) + mouse(0, ...to, "m"));
+  }
+
+  wheel(steps: number, column: number, row: number): void {
+    this.type(mouse(steps < 0 ? 64 : 65, column, row).repeat(Math.abs(steps)));
+  }
+
+  resize(cols: number, rows: number): void {
+    this.tmux("resize-window", "-x", String(cols), "-y", String(rows));
   }
 
   shows(text: string | RegExp) {
-    return until(
-      () => this.has(text),
-      () => `${text} in\n${this.screen}`,
-    );
+    return this.until(() => this.has(text), text);
   }
 
   hides(text: string | RegExp) {
-    return until(
-      () => !this.has(text),
-      () => `no ${text} in\n${this.screen}`,
-    );
+    return this.until(() => !this.has(text), `no ${text}`);
+  }
+
+  /** Like `until`, with the screen in the failure. */
+  until(probe, what: unknown = probe) {
+    return until(probe, () => `${what} in\n${this.screen}`, Number(process.env.MUSTER_TEST_PATIENCE_MS) || undefined);
   }
 
   private has(text: string | RegExp): boolean {
     return typeof text === "string" ? this.screen.includes(text) : text.test(this.screen);
   }
 }
+
+const mouse = (button: number, column: number, row: number, end = "M") =>
+  `\x1b[<${button};${column + 1};${row + 1}${end}`;

@@ -6,8 +6,9 @@ import { flag, without } from "../arguments";
 import type { Agent, Launch, LaunchRequest, StateReport, Verdict } from "../definition";
 import { commonHooks, hookReader, hookTimeoutSeconds, toolReport } from "../hooks";
 import { boxedComposer } from "../screen";
-import { anyFileMatches } from "../transcripts";
+import { firstFileMatching } from "../transcripts";
 import { rules } from "./rules";
+import { readRecord } from "./transcript";
 
 const home = (env: Environment) => env.CLAUDE_CONFIG_DIR || join(env.HOME ?? "", ".claude");
 
@@ -69,6 +70,7 @@ export const claude: Agent = {
   name: "claude",
   installHint: "Install Claude Code with `npm install -g @anthropic-ai/claude-code`",
   options: ["model", "effort"],
+  flags: { continue: ["--continue"], resume: ["--resume"], autoApprove: ["--dangerously-skip-permissions"] },
   launch,
   rules,
   findComposer: (screen) => boxedComposer(screen, { marker: /^❯(\s|$)/, placeholder: /^Try "[^\n]*["…]$/ }),
@@ -89,5 +91,5 @@ export const claude: Agent = {
     }),
   }),
   stateFiles: { dir: (env) => join(home(env), "sessions"), read: readStateFile },
-  hasTranscript: (id, env) => anyFileMatches(join(home(env), "projects"), `*/${id}.jsonl`),
+  transcript: { find: (id, env) => firstFileMatching(join(home(env), "projects"), `*/${id}.jsonl`), read: readRecord },
 };

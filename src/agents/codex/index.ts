@@ -4,9 +4,10 @@ import type { Environment } from "../../host/run";
 import { flag, without } from "../arguments";
 import type { Agent, Launch, LaunchRequest, Verdict } from "../definition";
 import { commonHooks, hookReader, hookTimeoutSeconds } from "../hooks";
-import { boxedComposer } from "../screen";
-import { anyFileMatches } from "../transcripts";
+import { firstFileMatching } from "../transcripts";
+import { findComposer } from "./composer";
 import { rules } from "./rules";
+import { readRecord } from "./transcript";
 
 const home = (env: Environment) => env.CODEX_HOME || join(env.HOME ?? "", ".codex");
 
@@ -80,9 +81,10 @@ export const codex: Agent = {
   name: "codex",
   installHint: "Install Codex with `npm install -g @openai/codex`",
   options: ["model", "effort"],
+  flags: { continue: ["resume", "--last"], resume: ["resume"], autoApprove: ["--yolo"] },
   launch,
   rules,
-  findComposer: (screen) => boxedComposer(screen, { marker: /^›(\s|$)/, placeholder: /^Ask Codex to do anything$/ }),
+  findComposer,
   // Tab submits as Enter does, but unlike Enter it cannot approve a dialog.
   input: {
     kind: "composer",
@@ -93,5 +95,8 @@ export const codex: Agent = {
   readHook: hookReader({}),
   readStatusCode: ({ app, state }) => (app === "codex" ? statusCodes.get(state) : undefined),
   conversationInTitle,
-  hasTranscript: (id, env) => anyFileMatches(join(home(env), "sessions"), `*/*/*/rollout-*-${id}.jsonl*`),
+  transcript: {
+    find: (id, env) => firstFileMatching(join(home(env), "sessions"), `*/*/*/rollout-*-${id}.jsonl*`),
+    read: readRecord,
+  },
 };

@@ -1,4 +1,5 @@
 import { type ScreenRule, theQuestion } from "../rules";
+import { dialogKeys } from "./composer";
 
 const notice: ScreenRule["quote"] = ["latest", /^■ ((?:.+\n?)+)/g];
 
@@ -13,9 +14,7 @@ export const rules: ScreenRule[] = [
     status: "waiting",
     reason: "a dialog is open",
     composer: "absent",
-    when: {
-      bottom: /\benter\s+(to\s+)?(confirm|continue|select|submit)\b|\besc\s+(to\s+)?(cancel|back|go|close|skip)\b/i,
-    },
+    when: { bottom: dialogKeys },
     quote: theQuestion,
   },
   {

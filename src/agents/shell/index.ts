@@ -17,20 +17,20 @@ function launch({ configured, args, env }: LaunchRequest): Launch {
 }
 
 /** The prompt line, with whatever is typed on it. */
-function findComposer({ lines, cursor, program = "sh" }: Screen): Composer | undefined {
+function findComposer({ lines, cursor, program = "sh", isScript }: Screen): Composer | undefined {
   const row = cursor?.y ?? lines.length - 1;
   const line = lines[row] ?? "";
   const column = cursor?.x ?? Bun.stringWidth(line) + 1;
   const before = Bun.sliceAnsi(line + " ".repeat(column), 0, column);
   const at = (text: string) => ({ text: text.trim(), top: row, bottom: row });
-  if (!shells.test(program)) return replPrompt.test(before) ? at(line.slice(before.length)) : undefined;
   if (!line) return undefined;
+  if (!shells.test(program) || isScript?.()) return replPrompt.test(before) ? at(line.slice(before.length)) : undefined;
 
   const prompt = promptEnd.exec(before);
   // A right-hand prompt lies beyond a gap.
   const after = line.slice(before.length).split(/\s{2}/, 1)[0] ?? "";
   if (prompt) return at(before.slice(prompt.index + 1) + after);
-  return cursor && before.endsWith(" ") ? at(after) : undefined;
+  return cursor && /[^?:] $/.test(before) ? at(after) : undefined;
 }
 
 const rules: ScreenRule[] = [
@@ -39,6 +39,14 @@ const rules: ScreenRule[] = [
     status: "waiting",
     reason: "a question is open",
     when: { cursorLine: /([[(]y(es)?\/no?\b[^\n]{0,20}[\])][?:]?|\b(password|passphrase)\b[^\n]*:)$/i },
+    quote: ["cursorLine", /.+/g],
+  },
+  {
+    id: "input",
+    status: "waiting",
+    reason: "a question is open",
+    composer: "absent",
+    when: { beforeCursor: /\S.*[?:] $/ },
     quote: ["cursorLine", /.+/g],
   },
   { id: "prompt", status: "idle", reason: "at the prompt", composer: "shown", when: {} },

@@ -1,11 +1,13 @@
 import type { EmbeddedTerminalRenderable } from "@opentui/core";
 import type { Subprocess } from "bun";
-import type { LiveStore } from "../client/live-store";
+import type { LiveStore } from "../../client/live-store";
+import { CopyReader } from "./copying";
 
 /** What the emulator should show. A session with no process has only its last screen. */
-export type Subject = { id: string; pid: number | null };
+type Subject = { id: string; pid: number | null };
 
-const resetTerminal = "\x1bc";
+// Not a full reset, which would also undo the theme's colours.
+const resetTerminal = "\x1b[?1049l\x1b[!p\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[0m\x1b[r\x1b[H\x1b[2J";
 const hideCursor = "\x1b[?25l";
 const keysInFlightMs = 30;
 const retryMs = 500;
@@ -19,17 +21,19 @@ export class TerminalLink {
   private wanted?: Subject;
   private shown?: Subject;
   private isSwitching = false;
+  private readonly copies = new CopyReader();
   private typedAt = 0;
   private urgentDraws = 0;
   /** Keys pressed during a switch, each for the session that was selected at the time. */
   private earlyKeys: { subject?: Subject; data: Uint8Array }[] = [];
 
+  private static readonly closing = new Set<Promise<void>>();
+
   constructor(
     private readonly store: LiveStore,
-    private readonly unpaced: (change: () => void) => void,
-  ) {}
-
-  mount(view: EmbeddedTerminalRenderable): void {
+    view: EmbeddedTerminalRenderable,
+    private readonly owner: { unpaced(change: () => void): void; copied(text: string): void },
+  ) {
     this.view = view;
     view.onData = (data, source) => {
       if (source === "response") this.client?.terminal?.write(data);
@@ -49,10 +53,17 @@ export class TerminalLink {
     void this.catchUp();
   }
 
-  async close(): Promise<void> {
+  close(): void {
     this.wanted = undefined;
     this.view = undefined;
-    await this.detach();
+    // Keys that were just typed are still on their way through the client.
+    const closed = this.letKeysLand().then(() => this.detach());
+    TerminalLink.closing.add(closed);
+    void closed.then(() => TerminalLink.closing.delete(closed));
+  }
+
+  static async allClosed(): Promise<void> {
+    await Promise.all(TerminalLink.closing);
   }
 
   private async catchUp(): Promise<void> {
@@ -93,21 +104,26 @@ export class TerminalLink {
   /** What follows a key is drawn at once. Anything else waits for the next frame, which paces a flood. */
   private draw(output: Uint8Array): void {
     const write = () => this.view?.write(output);
-    if (this.urgentDraws-- > 0) this.unpaced(write);
+    if (this.urgentDraws-- > 0) this.owner.unpaced(write);
     else write();
+    for (const text of this.copies.push(output)) this.owner.copied(text);
+  }
+
+  private async letKeysLand(): Promise<void> {
+    const inFlightMs = this.typedAt + keysInFlightMs - performance.now();
+    if (inFlightMs > 0) await Bun.sleep(inFlightMs);
   }
 
   private async switchTo(subject: Subject | undefined): Promise<void> {
     // Keys and the switch reach tmux by different roads, and the switch must not overtake them.
-    const inFlightMs = this.typedAt + keysInFlightMs - performance.now();
-    if (inFlightMs > 0) await Bun.sleep(inFlightMs);
-    const { sessions } = this.store.api();
+    await this.letKeysLand();
+    const { sessions } = this.store.api;
     if (subject?.pid) {
       const session = subject.id;
       if (this.client && (await sessions.show({ session, clientPid: this.client.pid }))) return;
-      const argv = await sessions.attach({ session });
+      const { argv } = await sessions.attach({ session });
       await this.detach();
-      return this.attach(argv);
+      return this.view && this.attach(argv);
     }
     const [screen] = await Promise.all([subject ? sessions.screen({ session: subject.id }) : "", this.detach()]);
     this.view?.write(resetTerminal + hideCursor + screen.trimEnd().replaceAll("\n", "\r\n"));

@@ -1,0 +1,83 @@
+import { z } from "zod";
+import { agentChoices, agentNames } from "../agents/registry";
+import { operation } from "../api/operation";
+import { MusterError, messageOf } from "../common/errors";
+import { oneLine } from "../common/text";
+import { terminalTheme } from "../common/theme";
+import { type Overrides, variableFor } from "../config/overrides";
+import type { Settings } from "../config/schema";
+import { loadThemes } from "../config/themes";
+import { specSchema } from "../sessions/schema";
+import type { Features } from "./features";
+
+type Parts = Pick<Features, "paths" | "config" | "launcher">;
+
+/** The config as one client sees it, without the tables that may hold secrets. */
+export function preferences({ paths, config }: Parts, overrides: Overrides) {
+  const { env: _env, agents: _agents, keys, ...settings } = config.current(overrides);
+  const { themes, problems } = loadThemes(paths.themes);
+  const pinnedBy: Partial<Record<keyof Settings, string>> = Object.fromEntries(
+    Object.keys(overrides).map((key) => [key, variableFor(key)]),
+  );
+  if (settings.theme !== terminalTheme && !themes.some(({ name }) => name === settings.theme)) {
+    const source = pinnedBy.theme ?? `${paths.config}: theme`;
+    problems.push(`${source}: there is no theme called "${oneLine(settings.theme)}". Press t in the UI to pick one.`);
+  }
+  return {
+    file: paths.config,
+    settings,
+    pinnedBy,
+    keys,
+    themes,
+    agents: agentChoices,
+    problems,
+    configProblem: config.problem,
+  };
+}
+
+export type Preferences = ReturnType<typeof preferences>;
+
+export function configApi(parts: Parts) {
+  const { paths, config, launcher } = parts;
+
+  async function describeAgent(name: string) {
+    const spec = specSchema.parse({ agent: name });
+    const launch = await launcher
+      .prepare(spec, "/")
+      .catch(async (error) => ({ ...(await launcher.describe(spec)), problem: messageOf(error) }));
+    const { env, agents } = config.current();
+    // Only the names, since values are often keys.
+    return {
+      name,
+      argv: launch.argv,
+      variables: Object.keys({ ...env, ...agents[name]?.env }),
+      problem: "problem" in launch ? launch.problem : null,
+    };
+  }
+
+  return {
+    get: operation("read").handler(({ context }) => preferences(parts, context.overrides)),
+
+    /** Writes one setting to the file. With no value, takes it out. */
+    set: operation("control")
+      .input(z.object({ key: z.string(), value: z.union([z.string(), z.number(), z.boolean()]).optional() }))
+      .handler(({ input, context: { overrides } }) => {
+        const key = input.key.toLowerCase();
+        if (Object.hasOwn(overrides, key))
+          throw new MusterError(`${variableFor(key)} is set, and overrides the file. Unset it to change ${key}.`);
+        config.set(key, input.value);
+        return preferences(parts, overrides);
+      }),
+
+    check: operation("read").handler(async ({ context: { overrides } }) => {
+      const { themes: _, configProblem, settings, ...report } = preferences(parts, overrides);
+      if (configProblem) throw new MusterError(`${configProblem} Until then the last good config stays in use.`);
+      return {
+        ...report,
+        schema: paths.configSchema,
+        settings: { ...settings, worktree_dir: settings.worktree_dir ?? paths.worktrees },
+        agents: await Promise.all(agentNames.map(describeAgent)),
+      };
+    }),
+  };
+}

@@ -1,0 +1,46 @@
+import type { Database } from "bun:sqlite";
+import { arrange, type Layout } from "../common/layout";
+import type { SessionStore } from "../sessions/store";
+import type { Migrations } from "../store/database";
+import type { EventBody, EventLog } from "../store/events";
+
+export const layoutMigrations: Migrations = {
+  feature: "layout",
+  steps: ["CREATE TABLE layout (id INTEGER PRIMARY KEY CHECK (id = 1), body TEXT NOT NULL) STRICT"],
+};
+
+/** Sections, order and active tabs: one document, held in memory and written through. */
+export class LayoutStore {
+  private stored: Layout;
+
+  constructor(
+    private readonly db: Database,
+    private readonly events: EventLog,
+    private readonly sessions: SessionStore,
+  ) {
+    const row = db.query<{ body: string }, []>("SELECT body FROM layout").get();
+    this.stored = row ? JSON.parse(row.body) : { sections: [], activeTabs: {} };
+  }
+
+  /** A fresh copy that holds just the workspaces and tabs that exist now. */
+  current(): Layout {
+    const workspaceIds = this.sessions.all().map(({ workspaceId }) => workspaceId);
+    const tabs = Object.entries(this.stored.activeTabs).filter(
+      ([workspaceId, sessionId]) => this.sessions.get(sessionId)?.workspaceId === workspaceId,
+    );
+    return { sections: arrange(this.stored.sections, workspaceIds), activeTabs: Object.fromEntries(tabs) };
+  }
+
+  /** `change` alters the copy that it is given, and returns the event. */
+  update(change: (layout: Layout) => EventBody): Layout {
+    const layout = this.current();
+    this.events.commit(change(layout), {
+      write: () => this.db.query("INSERT OR REPLACE INTO layout VALUES (1, ?)").run(JSON.stringify(layout)),
+      remember: () => {
+        this.stored = layout;
+      },
+    });
+    this.events.broadcast({ type: "layout", layout });
+    return layout;
+  }
+}

@@ -1,0 +1,69 @@
+import { Turns } from "../common/async";
+import type { WorktreeFate } from "../common/choices";
+import { MusterError } from "../common/errors";
+import type { LoginEnvironment } from "../host/login-environment";
+import type { Panes } from "../tmux/panes";
+import { mergeWorktree } from "../workspaces/merge";
+import type { WorkspaceStore } from "../workspaces/store";
+import { reasonToKeep, removeWorktree } from "../workspaces/worktrees";
+import type { Lifecycle } from "./lifecycle";
+import type { Session } from "./schema";
+import type { SessionStore } from "./store";
+
+type Parts = {
+  sessions: SessionStore;
+  workspaces: WorkspaceStore;
+  lifecycle: Lifecycle;
+  login: LoginEnvironment;
+  panes: Panes;
+};
+
+type Removal = {
+  id: string;
+  name: string;
+  sessionIds: string[];
+  worktree: { path: string; branch: string; mergedInto: string | null; keptBecause: string | null } | null;
+};
+
+/** Removes sessions, and with a workspace's last one deals with its worktree. */
+export class Remover {
+  private readonly turns = new Turns();
+
+  constructor(private readonly parts: Parts) {}
+
+  remove(session: Session, how: { worktree: WorktreeFate; allTabs?: boolean; dryRun?: boolean }): Promise<Removal> {
+    const { sessions, workspaces, lifecycle, login, panes } = this.parts;
+    const { id, name, workspaceId } = session;
+    const { dryRun = false } = how;
+    return this.turns.take(how.worktree === "merge" ? "merges" : workspaceId, async () => {
+      const going = how.allTabs ? sessions.tabsOf(sessions.require(id).workspaceId) : [sessions.require(id)];
+      const { worktree } = workspaces.get(workspaceId);
+      const sessionIds = going.map((tab) => tab.id);
+      const isEmptied = () => sessions.tabsOf(workspaceId).every((tab) => sessionIds.includes(tab.id));
+      const env = await login.get();
+
+      // A merge that fails must leave everything, so it comes before any session ends.
+      let mergedInto: string | null = null;
+      if (how.worktree === "merge") {
+        if (!worktree) throw new MusterError(`"${name}" is not in a worktree that Muster made. Leave out --merge.`);
+        if (!isEmptied()) throw new MusterError(`"${name}" shares its worktree with other tabs. Add --all-tabs.`);
+        mergedInto = await mergeWorktree(worktree, env, { dryRun });
+      }
+      // The agents end before the worktree is judged, so that what they write on the way out is seen.
+      if (!dryRun) await Promise.all(going.map((tab) => lifecycle.stop(tab)));
+      const isLast = isEmptied();
+      for (const tab of dryRun ? [] : going) lifecycle.forget(tab);
+      if (!worktree || !isLast) return { id, name, sessionIds, worktree: null };
+
+      const others = [
+        ...workspaces.all().flatMap((other) => (other.id === workspaceId ? [] : other.dir)),
+        ...(await panes.currentDirs((pane) => !sessionIds.includes(pane.session))),
+      ];
+      const keptBecause =
+        (how.worktree === "keep" ? "you chose to keep it" : await reasonToKeep(worktree, others, env)) ??
+        (dryRun ? undefined : await removeWorktree(worktree, env));
+      const { path, branch } = worktree;
+      return { id, name, sessionIds, worktree: { path, branch, mergedInto, keptBecause: keptBecause ?? null } };
+    });
+  }
+}

@@ -1,0 +1,93 @@
+// The commands that open the pager.
+import { MusterError } from "../../common/errors";
+import { harmless, plural } from "../../common/text";
+import type { SessionView } from "../../daemon/api-types";
+import { padded } from "../draw/spans";
+import { tint } from "../draw/theme";
+import { keyReference } from "../keys/reference";
+import type { Page } from "../stage/pager";
+import type { Actions, Ui } from "../state/ui";
+
+let isLoading = false;
+
+/** A turn of the wheel is many events, of which the first opens the page. */
+async function load(ui: Ui, read: () => Promise<Page | undefined>): Promise<void> {
+  if (isLoading) return;
+  isLoading = true;
+  try {
+    ui.page.set(await read());
+  } finally {
+    isLoading = false;
+  }
+}
+
+export function openScrollback(ui: Ui, { id, name }: SessionView, how: Pick<Page, "linesBack" | "isSearching">) {
+  return load(ui, async () => {
+    const text = await ui.store.api.sessions.history({ session: id });
+    return { title: `Scrollback · ${name}`, text, headings: /^(❯|\S*[$#%]) /g, ...how };
+  });
+}
+
+function styledPatch(patch: string): string {
+  let isInHunk = false;
+  const lines = harmless(patch.replaceAll("\r\n", "\n"))
+    .split("\n")
+    .flatMap((line) => {
+      if (line.startsWith("diff --git ")) {
+        isInHunk = false;
+        return ["", tint("accent", `▌${line.replace(/^diff --git "?a\/.*? "?b\//, "")}`, { bold: true })];
+      }
+      isInHunk ||= line.startsWith("@@");
+      if (!isInHunk) return /^(index|---|\+\+\+) /.test(line) ? [] : tint("text_muted", line);
+      const slot = ({ "+": "status_running", "-": "status_error", "@": "text_muted" } as const)[line[0] ?? ""];
+      return slot ? tint(slot, line) : line;
+    });
+  return lines.slice(1).join("\n");
+}
+
+async function diffPage(ui: Ui, session: SessionView): Promise<Page | undefined> {
+  ui.progress.set("reading the changes…");
+  const changes = await ui.store.api.sessions
+    .changes({ session: session.id, withPatch: true })
+    .finally(() => ui.progress.set(""));
+  if (!changes) throw new MusterError(`"${session.name}" is not in a git repository, so it has no changes to show.`);
+  const { base, added, removed, files, patch } = changes;
+  ui.changes.expire([session]);
+  if (files === 0) return void ui.say(`"${session.name}" has no changes against ${base}.`);
+  const title = `${session.name} against ${base} · ${plural(files, "file")} +${added} -${removed}`;
+  return { title, text: styledPatch(patch), original: patch, headings: /^▌/g };
+}
+
+function helpPage(ui: Ui): Page {
+  const hasRoom = ui.size().width >= 100;
+  const groups = keyReference(ui.bindings()).map(([group, entries]) =>
+    [
+      tint("text", `▌${group}`, { bold: true }),
+      ...entries.map(
+        ({ keys, does, name = "" }) =>
+          ` ${tint("accent", padded(keys, 20))}${name ? padded(does, hasRoom ? 50 : 36) : does} ${tint("text_muted", name)}`,
+      ),
+    ].join("\n"),
+  );
+  const legend =
+    "* works while typing into a session too. Rebind by name, under [keys].\n✱ unread   +2• tabs, one of them busy   ✓ marked";
+  return {
+    title: "Help",
+    text: [...groups, tint("text_muted", legend)].join("\n\n"),
+    headings: /^▌/g,
+    alsoClosedBy: "? h",
+  };
+}
+
+export function pageActions(ui: Ui) {
+  const onSession = (act: (session: SessionView) => unknown) => () => {
+    const session = ui.session();
+    return session && act(session);
+  };
+  return {
+    scrollback: onSession((session) => openScrollback(ui, session, { linesBack: ui.size().height - 4 })),
+    search: onSession((session) => openScrollback(ui, session, { linesBack: 0, isSearching: true })),
+    diff: onSession((session) => load(ui, () => diffPage(ui, session))),
+    help: () => ui.page.set(helpPage(ui)),
+  } satisfies Partial<Actions>;
+}

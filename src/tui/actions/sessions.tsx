@@ -1,0 +1,81 @@
+import { describeWorktreeFate } from "../../client/wording";
+import type { WorktreeFate } from "../../common/choices";
+import { plural } from "../../common/text";
+import type { SessionView } from "../../daemon/api-types";
+import { Compose } from "../dialogs/compose";
+import { Confirm, Prompt } from "../dialogs/questions";
+import { SessionForm } from "../dialogs/session-form";
+import { openInEditor } from "../host/editor";
+import type { Actions, Ui } from "../state/ui";
+import { deleteSection, renameSection } from "./layout";
+
+export function sessionActions(ui: Ui) {
+  const sessions = () => ui.store.api.sessions;
+  const onSession = (act: (session: SessionView) => unknown, onSection?: (ui: Ui) => unknown) => () => {
+    const session = ui.session();
+    return session ? act(session) : onSection?.(ui);
+  };
+
+  /** Asks first, if there is a process to lose. */
+  function change(verb: "restart" | "stop", { id, name, pid }: SessionView, title: string, detail: string) {
+    const run = () => sessions()[verb]({ session: id });
+    if (pid === null) return run();
+    ui.dialog.set(() => (
+      <Confirm title={`${title} "${name}"?`} detail={detail} answers={[{ keys: "enter y", hint: verb, run }]} />
+    ));
+  }
+
+  function kill({ id, name, branch, workspaceId }: SessionView, allTabs: boolean): void {
+    const tabs = ui.tabsOf(workspaceId).length;
+    const remove = (worktree: WorktreeFate) => async () =>
+      ui.say(describeWorktreeFate(await sessions().remove({ session: id, allTabs, worktree }), true));
+    const title = allTabs && tabs > 1 ? `Kill "${name}" and its ${plural(tabs - 1, "other tab")}?` : `Kill "${name}"?`;
+    const hasWorktree = branch !== null && (allTabs || tabs === 1);
+    const detail = hasWorktree
+      ? `It works in a worktree, on the branch ${branch}. The branch stays whichever you choose, and so does a worktree that holds unsaved work.`
+      : "It ends, and leaves the list. No file is touched.";
+    const answers = hasWorktree
+      ? [
+          { keys: "enter y", hint: "keep worktree", run: remove("keep") },
+          { keys: "m", hint: "merge, remove", run: remove("merge") },
+          { keys: "x", hint: "remove", run: remove("remove") },
+        ]
+      : [{ keys: "enter y", hint: "kill", run: remove("keep") }];
+    ui.dialog.set(() => <Confirm title={title} detail={detail} answers={answers} />);
+  }
+
+  function rename({ id, name }: SessionView): void {
+    const save = (to: string) => sessions().rename({ session: id, name: to });
+    ui.dialog.set(() => <Prompt title="Rename session" value={name} verb="rename" onSubmit={save} />);
+  }
+
+  return {
+    new: () => ui.dialog.set(() => <SessionForm purpose={{ kind: "new" }} />),
+    "new-tab": onSession((session) => ui.dialog.set(() => <SessionForm purpose={{ kind: "tab", session }} />)),
+    modify: onSession((session) => ui.dialog.set(() => <SessionForm purpose={{ kind: "modify", session }} />)),
+    rename: onSession(rename, renameSection),
+    restart: onSession((session) => {
+      const outcome = session.modified
+        ? "It comes back with your changes."
+        : "An agent comes back in the same conversation.";
+      return change("restart", session, "Restart", `Whatever it is doing is interrupted. ${outcome}`);
+    }),
+    stop: onSession((session) =>
+      change("stop", session, "Stop", "Its process ends. The row stays, and can be restarted."),
+    ),
+    kill: onSession((session) => kill(session, false), deleteSection),
+    "kill-workspace": onSession((session) => kill(session, true)),
+    editor: onSession(async (session) => {
+      await openInEditor(ui, session.dir);
+      ui.changes.expire([session]);
+    }),
+    mark: onSession(({ id }) => ui.marks.set(ui.marks().symmetricDifference(new Set([id])))),
+    unmark: () => ui.marks.set(new Set()),
+    unread: onSession(({ id, unread }) => sessions().mark({ session: id, isUnread: !unread })),
+    message() {
+      const marked = ui.marked();
+      const recipients = marked.length > 0 ? marked : [ui.session() ?? []].flat();
+      if (recipients.length > 0) ui.dialog.set(() => <Compose recipients={recipients} />);
+    },
+  } satisfies Partial<Actions>;
+}

@@ -1,0 +1,66 @@
+import type { TextareaRenderable } from "@opentui/core";
+import { createSignal } from "solid-js";
+import { messageOf } from "../../common/errors";
+import { oneLine, plural } from "../../common/text";
+import type { SessionView } from "../../daemon/api-types";
+import { Lines } from "../draw/lines";
+import { wrapped } from "../draw/spans";
+import { paint } from "../draw/theme";
+import { useUi } from "../state/ui";
+import { createSubmission, Dialog, dialogWidth } from "./dialog";
+
+/** One message, queued for several sessions. */
+export function Compose(props: { recipients: SessionView[] }) {
+  const ui = useUi();
+  const { problem, submit } = createSubmission();
+  // After a failure only those who did not get it are left, so that nobody gets it twice.
+  const [remaining, setRemaining] = createSignal(props.recipients);
+  let area: TextareaRenderable | undefined;
+
+  async function send(): Promise<void> {
+    const text = area?.plainText ?? "";
+    const failures = new Set<string>();
+    const held: string[] = [];
+    for (const recipient of remaining()) {
+      try {
+        const receipt = await ui.store.api.messages.send({ session: recipient.id, text });
+        if (receipt?.reason && receipt.reason !== "being typed")
+          held.push(` Held for "${recipient.name}": ${receipt.reason}.`);
+        setRemaining(remaining().filter((other) => other !== recipient));
+      } catch (error) {
+        failures.add(messageOf(error));
+      }
+    }
+    if (failures.size > 0) throw new Error([...failures].join(" "));
+    ui.say(`Queued for ${plural(props.recipients.length, "session")}.${held.join("")}`);
+  }
+
+  const names = () =>
+    `To ${oneLine(
+      remaining()
+        .map(({ name }) => name)
+        .join(", "),
+    )}`;
+  return (
+    <Dialog
+      title={`Message ${plural(remaining().length, "session")}`}
+      problem={problem()}
+      keys={[
+        { keys: "enter", hint: "send", run: () => submit(send) },
+        { keys: "alt+enter shift+enter ctrl+j", hint: "new line", run: () => area?.insertText("\n") },
+      ]}
+    >
+      <Lines lines={wrapped(names(), dialogWidth(ui), "text_muted")} width={dialogWidth(ui)} bg="panel_alt" />
+      <textarea
+        ref={area}
+        height={5}
+        focused
+        selectable={false}
+        textColor={paint("text")}
+        focusedTextColor={paint("text")}
+        cursorColor={paint("accent")}
+        focusedBackgroundColor={paint("selection_bg")}
+      />
+    </Dialog>
+  );
+}

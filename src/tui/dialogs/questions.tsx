@@ -1,0 +1,42 @@
+import { createSignal } from "solid-js";
+import { Input } from "../draw/input";
+import { Lines } from "../draw/lines";
+import { wrapped } from "../draw/spans";
+import type { Key } from "../keys/use-keys";
+import { useUi } from "../state/ui";
+import { createSubmission, Dialog, dialogWidth } from "./dialog";
+
+export function Confirm(props: { title: string; detail: string; answers: Key[] }) {
+  const ui = useUi();
+  const closing = (answer: Key): Key => ({
+    ...answer,
+    run(index) {
+      ui.closeDialog();
+      ui.attempt(() => answer.run(index));
+    },
+  });
+  return (
+    <Dialog title={props.title} keys={[...props.answers.map(closing), { keys: "n", run: ui.closeDialog }]}>
+      <Lines lines={wrapped(props.detail, dialogWidth(ui), "text_muted")} width={dialogWidth(ui)} bg="panel_alt" />
+    </Dialog>
+  );
+}
+
+export function Prompt(props: {
+  title: string;
+  value: string;
+  verb: string;
+  onSubmit(value: string): Promise<unknown>;
+}) {
+  const [value, setValue] = createSignal(props.value);
+  const { problem, submit } = createSubmission();
+  return (
+    <Dialog
+      title={props.title}
+      problem={problem()}
+      keys={[{ keys: "enter", hint: props.verb, run: () => submit(() => props.onSubmit(value())) }]}
+    >
+      <Input value={value()} onInput={setValue} />
+    </Dialog>
+  );
+}

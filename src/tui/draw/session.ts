@@ -1,0 +1,32 @@
+// How a session reads, wherever it is listed.
+import { shortPath } from "../../client/wording";
+import type { SessionView } from "../../daemon/api-types";
+import type { Span } from "./spans";
+import { statusLooks } from "./theme";
+
+export const glyphOf = ({ status, doing }: SessionView): Span =>
+  doing ? { text: "⟳ ", fg: "accent" } : { text: `${statusLooks[status].glyph} `, fg: statusLooks[status].colour };
+
+export const statusOf = ({ status, doing }: SessionView): Span =>
+  doing ? { text: `${doing}…`, fg: "accent" } : { text: status, fg: statusLooks[status].colour };
+
+/** Nothing for the first minute, so that a quiet list is not redrawn every second. */
+export function timeInState({ since }: SessionView, now: number): string {
+  const minutes = Math.floor((now - (since ?? now)) / 60_000);
+  if (minutes < 60) return minutes < 1 ? "" : `${minutes}m`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / 1440)}d`;
+}
+
+/** What it asks or does, or else where it is. */
+export function detailOf({ status, reason, agent, branch, dir, background, modified }: SessionView): Span {
+  if (status === "waiting" || status === "error" || status === "limited")
+    return { text: reason, fg: statusLooks[status].colour };
+  const isAtRest = status === "idle" || status === "stopped" || status === "starting" || reason === "in a turn";
+  const notes = [
+    agent,
+    modified && "modified",
+    background && "background job",
+    isAtRest ? (branch ?? shortPath(dir)) : reason,
+  ];
+  return { text: notes.filter(Boolean).join(" · "), fg: "text_muted" };
+}

@@ -1,0 +1,52 @@
+import { createComputed, createMemo, Index, Show } from "solid-js";
+import type { SessionView, View } from "../../daemon/api-types";
+import { sessionColours } from "../draw/theme";
+import type { Row } from "../state/selection";
+import { useUi } from "../state/ui";
+import { Dashboard } from "./dashboard";
+import { type Area, gridSize, tile } from "./grid";
+import { SessionPane } from "./session-pane";
+import { Welcome } from "./welcome";
+
+/** What is beside the list: the selected session, a grid of sessions, or a section's dashboard. */
+export function Stage(props: { area: Area }) {
+  const ui = useUi();
+
+  const shown = createMemo((): SessionView[] => {
+    const selected = ui.session();
+    if (!selected || props.area.width === 0) return [];
+    if (!ui.isGrid() || ui.isFullScreen() || ui.isNarrow()) return [selected];
+    const marked = ui.ordered().filter(({ id }) => ui.marks().has(id) || id === selected.id);
+    const pool = ui.marked().length > 0 ? marked : ui.rows().flatMap(({ id }) => ui.activeTab(id) ?? []);
+    const first = Math.floor(pool.findIndex(({ id }) => id === selected.id) / gridSize) * gridSize;
+    return pool.slice(first, first + gridSize);
+  });
+  const areas = createMemo(() => tile(props.area, shown().length));
+  const areaAt = (index: number) => areas()[index] ?? props.area;
+
+  const view = createMemo(
+    (): View => {
+      const border = ui.isFullScreen() ? 0 : 2;
+      const panes = shown().map(({ id }, index) => {
+        const { width, height } = areaAt(index);
+        return { session: id, cols: Math.max(width - border, 1), rows: Math.max(height - border, 1) };
+      });
+      return { panes, driving: ui.typingTo() ?? null, isAttentive: ui.isAttentive(), colours: sessionColours() };
+    },
+    undefined,
+    { equals: Bun.deepEquals },
+  );
+  // If the daemon is away, this runs again with the next connection.
+  createComputed(() => ui.store.api.viewers.look(view()).catch(() => {}));
+
+  return (
+    <>
+      <Index each={shown()}>{(session, index) => <SessionPane session={session()} area={areaAt(index)} />}</Index>
+      <Show when={props.area.width > 0 && !ui.session()}>
+        <Show when={ui.row()} fallback={<Welcome area={props.area} />}>
+          {(row: () => Row) => <Dashboard section={row().section} area={props.area} />}
+        </Show>
+      </Show>
+    </>
+  );
+}

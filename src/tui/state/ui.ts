@@ -1,0 +1,139 @@
+import type { JSX } from "@opentui/solid";
+import { useRenderer, useTerminalDimensions } from "@opentui/solid";
+import { createContext, createMemo, createSignal, onCleanup, useContext } from "solid-js";
+import type { LiveStore } from "../../client/live-store";
+import { clamp } from "../../common/choices";
+import { messageOf } from "../../common/errors";
+import { needsYou } from "../../common/status";
+import type { SessionView } from "../../daemon/api-types";
+import { resolveBindings } from "../keys/bindings";
+import type { CommandName } from "../keys/commands";
+import type { Page } from "../stage/pager";
+import { createChangeCounts } from "./change-counts";
+import { createSelection } from "./selection";
+
+/** What each command does. `keyIndex` says which of its keys was pressed, if one was. */
+export type Actions = Record<CommandName, (keyIndex?: number) => unknown>;
+
+export type Ui = ReturnType<typeof createUi>;
+
+export const UiContext = createContext<Ui>();
+export const useUi = () => useContext(UiContext) as Ui;
+
+const noticeMs = 6000;
+const clockMs = 15_000;
+// Below this, the list and the session take turns.
+const twoPaneColumns = 60;
+
+function cell<T>(initial: T) {
+  const [get, set] = createSignal<T>(initial);
+  return Object.assign(get, { set: (value: T) => void set(() => value) });
+}
+
+/** The state that one open UI has of its own. */
+export function createUi(store: LiveStore, { isAttach }: { isAttach: boolean }) {
+  const selection = createSelection(store);
+  const size = useTerminalDimensions();
+  const settings = () => store.preferences.settings;
+  const notice = cell<{ text: string; isError: boolean } | undefined>(undefined);
+  const marks = cell<ReadonlySet<string>>(new Set());
+  const progress = cell("");
+  const wantsFullScreen = cell(isAttach);
+  const draggedWidth = cell<number | undefined>(undefined);
+  const dialog = cell<(() => JSX.Element) | undefined>(undefined);
+  const now = cell(Date.now());
+  const clock = setInterval(() => now.set(Date.now()), clockMs);
+  onCleanup(() => clearInterval(clock));
+
+  const isTyping = () => selection.typingTo() !== undefined;
+  const isNarrow = () => size().width < twoPaneColumns;
+  const isFullScreen = () => isTyping() && (wantsFullScreen() || isNarrow());
+  const fitList = (width: number) => clamp(width, 16, size().width - 30);
+
+  let noticeTimer: Timer | undefined;
+  function say(text: string, { isError = false } = {}): void {
+    clearTimeout(noticeTimer);
+    notice.set(text ? { text, isError } : undefined);
+    // Anything long or bad stays until the next command.
+    if (text && !isError && text.length < 80) noticeTimer = setTimeout(say, noticeMs, "");
+  }
+  const complain = (error: unknown) => say(messageOf(error), { isError: true });
+
+  const ui = {
+    ...selection,
+    store,
+    renderer: useRenderer(),
+    size,
+    settings,
+    now,
+    notice,
+    progress,
+    dialog,
+    wantsFullScreen,
+    draggedWidth,
+    /** It was opened by `muster attach`, and ends when the session is left. */
+    isAttach,
+    isTyping,
+    isNarrow,
+    isFullScreen,
+    fitList,
+    say,
+    complain,
+    bindings: createMemo(() => resolveBindings(store.preferences.keys, store.preferences.file)),
+    changes: createChangeCounts(store),
+    page: cell<Page | undefined>(undefined),
+    isGrid: cell(false),
+    marks,
+    marked: createMemo(() => (marks().size > 0 ? selection.ordered().filter(({ id }) => marks().has(id)) : [])),
+    previewedTheme: cell<string | undefined>(undefined),
+    /** False while the terminal does not have the desktop's focus. */
+    isAttentive: cell(true),
+    actions: {} as Actions,
+
+    listWidth: createMemo(() => {
+      if (isFullScreen()) return 0;
+      const { width } = size();
+      return isNarrow()
+        ? width
+        : fitList(draggedWidth() ?? settings().divider_x ?? clamp(Math.floor(width / 4), 30, 42));
+    }),
+
+    needingYou: createMemo(() => store.sessions.filter(({ status }) => needsYou(status)).length),
+
+    /** The list takes the width at once, and the config keeps it. */
+    async resizeList(wanted: number): Promise<void> {
+      const width = fitList(wanted);
+      draggedWidth.set(width);
+      await store.set("divider_x", width);
+      if (draggedWidth() === width) draggedWidth.set(undefined);
+    },
+
+    closeDialog: () => dialog.set(undefined),
+
+    /** Runs a task whose failure the user should see. */
+    attempt(task: () => unknown): void {
+      (async () => task())().catch(complain);
+    },
+
+    run(name: CommandName, keyIndex?: number): void {
+      say("");
+      ui.attempt(() => ui.actions[name](keyIndex));
+    },
+
+    /** Gives a session the keyboard. */
+    enter(session: SessionView, { isFullScreen = !settings().single_window } = {}): void {
+      ui.page.set(undefined);
+      if (!isTyping()) wantsFullScreen.set(isFullScreen);
+      selection.select(session, { isTyping: isTyping() || session.pid !== null });
+      if (session.pid === null)
+        say(`"${session.name}" is not running. Press ${ui.bindings().label("restart")} to restart it.`);
+    },
+
+    /** A session's name for a tab or the terminal's title. */
+    titleOf(session: SessionView): string {
+      const group = settings().show_group_in_title && selection.sectionOf(session)?.name;
+      return group ? `${group}/${session.name}` : session.name;
+    },
+  };
+  return ui;
+}
