@@ -17,13 +17,17 @@ const scenes = [
   { name: "section", keys: "k", shows: "font: ", back: "j" },
 ];
 
-await using world = await startDemo();
-await world.reach("fix-login", "waiting");
-await world.reach("add-search", "working");
-await world.shows("try-me", "scripted model");
-
-for (const theme of ["tokyonight", "github-light"]) {
-  await world.muster("config", "set", "theme", theme);
+for (const [theme, agentTheme] of [
+  ["tokyonight", "dark"],
+  ["github-light", "light"],
+]) {
+  await using world = await startDemo(async (world) => {
+    await world.muster("config", "set", "theme", theme);
+    world.write(".claude.json", JSON.stringify({ ...JSON.parse(world.file(".claude.json")), theme: agentTheme }));
+  });
+  await world.reach("fix-login", "waiting");
+  await world.reach("add-search", "working");
+  await world.shows("try-me", "scripted model");
   const tui = new Terminal(world, [], { ...size, env: { COLORTERM: "truecolor" } });
   await tui.shows("fix-login");
   tui.type("/fix-login\r\x11");

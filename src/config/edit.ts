@@ -4,9 +4,11 @@ import { parse, patch } from "@decimalturn/toml-patch";
 export function withSetting(text: string, key: string, value: unknown): string {
   const table: Record<string, unknown> = parse(text);
   const written = Object.keys(table).find((name) => name.toLowerCase() === key);
+  if (written && value !== undefined) return patch(text, { ...table, [written]: value });
   if (written) {
-    const { [written]: _, ...others } = table;
-    return patch(text, value === undefined ? others : { ...table, [written]: value });
+    // The library would take the comments above it too. So the value is first made one that fits a line.
+    const mark = crypto.randomUUID();
+    return patch(text, { ...table, [written]: mark }).replace(new RegExp(`^.*=[^=]*${mark}[^\\n]*\\n?`, "m"), "");
   }
   if (value === undefined) return text;
 

@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Log } from "./log";
+import { notifyCommand } from "./notify";
 import { ownScope } from "./own-scope";
 
 const dir = mkdtempSync(join(tmpdir(), "muster-"));
@@ -24,4 +25,10 @@ test("a command gets a unit of its own only where a systemd user manager runs", 
   expect(ownScope("tmux", env)).toEqual([]);
   mkdirSync(join(dir, "systemd"));
   expect(ownScope("tmux", env).slice(0, 3)).toEqual([join(dir, "systemd-run"), "--user", "--scope"]);
+});
+
+test("a notification's text is only ever an argument", () => {
+  const [title, body] = ['-a "b"', "<i>x</i>"];
+  expect(notifyCommand(title, body, "linux").slice(-3)).toEqual(["--", title, "&lt;i&gt;x&lt;/i&gt;"]);
+  expect(notifyCommand(title, body, "darwin").slice(-3)).toEqual(["--", title, body]);
 });

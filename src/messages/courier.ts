@@ -176,7 +176,7 @@ export class Courier {
     if (step.do === "hold") return step.until ? this.wakeIn(sessionId, step.until - Date.now() + 1) : undefined;
     if (step.do === "settle") return messages.settle(message, step.state, step.reason);
     if (step.do === "withdraw" && tracker) {
-      await this.parts.panes.press(tracker.pane, "C-u");
+      await this.parts.panes.press(tracker.pane, "C-e", "C-u");
       return messages.settle(message, "failed", "the agent did not accept the command. Check its spelling");
     }
     if (step.do === "requeue") return messages.advance(message, null);

@@ -220,8 +220,8 @@ export class Panes {
     return this.describe(pane, "#{@muster-typed}");
   }
 
-  async press(pane: Pane, key: string): Promise<void> {
-    await pane.server.run(["send-keys", "-t", pane.id, key]);
+  async press(pane: Pane, ...keys: string[]): Promise<void> {
+    await pane.server.run(["send-keys", "-t", pane.id, ...keys]);
   }
 
   /** Points an attached tmux client at this pane. Resolves to false if tmux has no such client. */

@@ -25,6 +25,10 @@ export async function startTui(opening: Promise<LiveStore>, attachTo?: string): 
   process.on("uncaughtException", crash);
   try {
     const keymap = createDefaultOpenTuiKeymap(renderer);
+    // With the Kitty protocol, ? arrives as Shift and whichever key the layout has it on.
+    keymap.appendEventMatchResolver(({ shift, ctrl, meta, sequence }, { resolveKey }) =>
+      shift && !ctrl && !meta && /^[^\p{L}\p{C}\s]$/u.test(sequence) ? [resolveKey({ name: sequence })] : undefined,
+    );
     await render(
       () => (
         <KeymapProvider keymap={keymap}>

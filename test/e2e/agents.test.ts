@@ -242,7 +242,7 @@ describe.each(["claude", "codex"])("real %s", (agent) => {
     await world.muster("restart", "a");
     expect(await world.reach("a", "exited")).toMatchObject({
       conversationId,
-      reason: expect.stringContaining("code 1"),
+      reason: expect.stringContaining("restart --new"),
     });
     expect(await world.screen("a")).toMatch(/No conversation found|No saved session found|Failed to resume/);
   });
@@ -269,4 +269,39 @@ test("Claude Code behind a wrapper script is read from its state file, and a bac
   await until(async () => (await world.session("a")).background);
   await world.reach("a", "idle");
   expect((await world.muster("explain", "a")).evidence[0]).toMatchObject({ source: "state file", decided: true });
+});
+
+test("a message that real claude took mid-turn is unconfirmed if it ends before the turn does", async () => {
+  await using world = new World({ agents: true });
+  await world.muster("new", "a", "--agent", "claude", "--prompt", "[[hold: turn]]");
+  await world.shows("a", "Step 2");
+  const { id, state } = await world.send("a", "and this", "--now", "--wait");
+  expect(state).toBe("delivered");
+  await world.killDaemon();
+  await world.muster("stop", "a");
+  expect((await world.receipt(id)).state).toBe("unconfirmed");
+
+  await world.muster("restart", "a", "--new");
+  await world.deliver("a", "afresh");
+});
+
+test("a slash command that real codex does not know fails, and holds up nothing", async () => {
+  await using world = new World({ agents: true });
+  await world.muster("new", "a", "--agent", "codex");
+  expect((await world.send("a", "/nosuch", "--command", "--wait")).state).toBe("failed");
+  await world.deliver("a", "next");
+  expect(await until(() => world.model.requests.at(-1).prompts.at(-1))).toBe("next");
+});
+
+test.each(["claude", "codex"])("--continue reopens the folder's last conversation in real %s", async (agent) => {
+  await using world = new World({ agents: true });
+  await world.muster("new", "a", "--agent", agent, "--prompt", "[[shout: earlier]]");
+  await world.shows("a", "EARLIER");
+  const { conversationId } = await world.reach("a", "idle");
+  await world.muster("rm", "a");
+  await world.muster("new", "b", "--agent", agent, "--continue", ...(agent === "codex" ? ["--auto-approve"] : []));
+  await world.deliver("b", "later");
+  expect((await world.session("b")).conversationId).toBe(conversationId);
+  await world.muster("new", "c", "--agent", agent, "--resume");
+  await world.reach("c", "waiting");
 });

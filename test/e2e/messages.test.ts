@@ -101,3 +101,26 @@ test("text that cannot arrive whole is refused or reported, and control characte
     () => world.file("heard"),
   );
 });
+
+test("a script that prints, or asks, is not taken for the prompt", async () => {
+  await using world = new World();
+  world.write(
+    "x.sh",
+    'printf "Downloading... "; until [ -e ../go ]; do :; done; echo; read -p "Cluster to delete: " a; echo "got $a"',
+  );
+  await world.shell("a");
+  await world.deliver("a", "bash ../x.sh");
+  await world.shows("a", "Downloading...");
+  const { id } = await world.send("a", "echo next");
+  expect((await world.muster("explain", "a")).status).toBe("working");
+  world.write("go", "");
+  await world.reach("a", "waiting");
+  expect(await world.receipt(id)).toMatchObject({ state: "queued", reason: "a dialog is open: Cluster to delete:" });
+});
+
+test("text that looks like one of Muster's own options is still text, or an error", async () => {
+  await using world = new World();
+  await world.shell("a", "--prompt", "-Verify it", "--", "cat");
+  await world.shows("a", "-Verify it");
+  expect(await world.run(["send", "a", "-Very"])).toMatchObject({ code: 2, stderr: expect.stringContaining("Put --") });
+});

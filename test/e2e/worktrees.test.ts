@@ -117,3 +117,63 @@ test("a program that the new worktree lacks leaves no worktree, branch or sessio
   expect(world.git("worktree", "list").split("\n")).toHaveLength(1);
   expect(await world.muster("ls")).toEqual([]);
 });
+
+test("rm keeps a worktree for a file in an ignored build folder, a commit left behind, or a shell that went there", async () => {
+  await using world = new World();
+  world.write("repo/.git/info/exclude", "build\n");
+  const keptBecause = async (name, prepare) => {
+    await prepare((await world.shell(name, "--worktree")).dir);
+    return (await world.muster("rm", name)).worktree.keptBecause;
+  };
+  const commit = (dir, ...flags) =>
+    world.git("-C", dir, "commit", "-q", "--allow-empty", "-m", crypto.randomUUID(), ...flags);
+  expect(await keptBecause("a", (dir) => Bun.write(`${dir}/build/notes.md`, "mine"))).toContain("build/");
+  const strand = (dir) => [
+    world.git("-C", dir, "switch", "-qd"),
+    commit(dir),
+    world.git("-C", dir, "switch", "-q", "b"),
+  ];
+  expect(await keptBecause("b", strand)).toContain("on no branch");
+  expect(await keptBecause("c", (dir) => [commit(dir), commit(dir, "--amend")])).toBeNull();
+  await world.shell("visitor");
+  const visit = (dir) =>
+    world.deliver("visitor", `cd ${dir}; echo at-$((1 + 1))`).then(() => world.shows("visitor", "at-2"));
+  expect(await keptBecause("d", visit)).toContain("another session");
+});
+
+test("a merge is refused, and nothing ends, while either side has uncommitted changes", async () => {
+  await using world = new World();
+  const { dir, pid } = await world.shell("a", "--worktree");
+  await world.shell("tab", "--tab-of", "a");
+  const refusal = async (...flags) => (await world.run(["rm", "a", "--merge", ...flags])).stderr;
+  expect(await refusal()).toContain("--all-tabs");
+  await Bun.write(`${dir}/new`, "work");
+  expect(await refusal("--all-tabs")).toContain(`${dir} has uncommitted changes`);
+  world.git("-C", dir, "add", ".");
+  world.git("-C", dir, "commit", "-qm", "Work");
+  world.write("repo/README.md", "edited");
+  expect(await refusal("--all-tabs")).toContain(`${world.repo} has uncommitted changes`);
+  world.git("commit", "-qam", "Edit");
+  await world.muster("rm", "a", "--merge", "--all-tabs", "--dry-run");
+  expect([(await world.session("a")).pid, world.file("repo/new")]).toEqual([pid, undefined]);
+
+  expect((await world.muster("rm", "a", "--merge", "--all-tabs")).worktree).toMatchObject({
+    mergedInto: "main",
+    keptBecause: null,
+  });
+  expect([world.file("repo/new"), world.file("repo/README.md"), await world.muster("ls")]).toEqual([
+    "work",
+    "edited",
+    [],
+  ]);
+});
+
+test.each([
+  ["subdir", "repo/.worktrees/a"],
+  ["sibling", "repo-a"],
+])("worktree_location %s puts it in %s, unseen by the repository", async (location, path) => {
+  await using world = new World();
+  await world.muster("config", "set", "worktree_location", location);
+  expect((await world.shell("a", "--worktree")).dir).toBe(world.path(path));
+  expect(world.git("status", "--porcelain")).toBe("");
+});

@@ -48,6 +48,8 @@ export function replyTo(prompt: string): Reply {
       return { kind: "fail", status: Number(value) };
     case "quote":
       return { kind: "text", text: lookalikes };
+    case "shout":
+      return { kind: "text", text: value.toUpperCase() };
     case "say":
       return { kind: "text", text: value };
     default:

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { World } from "./world";
 
-export async function startDemo(): Promise<World> {
+export async function startDemo(prepare?: (world: World) => Promise<unknown>): Promise<World> {
   const world = new World({ agents: true });
   world.write("repo/src/login.js", 'export const afterLogin = (user) => (user.isNew ? "/welcome" : "/");\n');
   world.write("repo/test.sh", "#!/bin/sh\necho '3 passed, 0 failed'\n", 0o755);
@@ -10,6 +10,7 @@ export async function startDemo(): Promise<World> {
 
   const start = (name, agent, ...args) => world.muster("new", name, "--agent", agent, ...args);
   try {
+    await prepare?.(world);
     const { dir } = await start(
       "fix-login",
       "claude",
@@ -17,7 +18,7 @@ export async function startDemo(): Promise<World> {
       "--prompt",
       "Fix the login redirect, then run the tests. [[run: ./test.sh]]",
     );
-    await start(
+    const search = await start(
       "add-search",
       "codex",
       "--worktree",
@@ -31,6 +32,7 @@ export async function startDemo(): Promise<World> {
       `${dir}/src/login.js`,
       'export function afterLogin(user, wanted = "/") {\n  return user.isNew ? "/welcome" : wanted;\n}\n',
     );
+    writeFileSync(`${search.dir}/README.md`, "# Shop\n\nPress / to search these pages.\n");
     for (const [section, ...members] of [
       ["Shop", "fix-login", "add-search"],
       ["Playground", "try-me", "scratch"],

@@ -38,7 +38,8 @@ export function toSvg(capture: string, { cols, rows }: { cols: number; rows: num
       const colours = [style.fg ?? "#c5c8c6", style.bg ?? "#000"];
       const [fg, bg] = style.inverse ? colours.reverse() : colours;
       const [x, y] = [(at) => (at * cell.width).toFixed(1), row * cell.height];
-      const text = Bun.stripANSI(part);
+      // Common fonts lack the two symbols.
+      const text = Bun.stripANSI(part).replaceAll("⎿", "└").replaceAll("⏸", "‖");
       backs.push(
         `<rect x="${x(column)}" y="${y}" width="${x(Bun.stringWidth(text) + 0.1)}" height="${cell.height}" fill="${bg}"/>`,
       );

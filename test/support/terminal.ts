@@ -84,6 +84,23 @@ export class Terminal {
     this.type(mouse(steps < 0 ? 64 : 65, column, row).repeat(Math.abs(steps)));
   }
 
+  /** Waits until the list has the row with this name selected. */
+  selects(name: string) {
+    return this.shows(new RegExp(`^.▌. (\\d+ )?${name} `, "m"));
+  }
+
+  /** Waits until the list's rows are these, headers included. */
+  lists(...names: string[]) {
+    const rows = () => [...this.screen.matchAll(/^[┃│][▌ ]\S (?:\d+ )?(\S+) /gm)].map((row) => row[1]).join(" ");
+    return this.until(() => rows() === names.join(" "), names.join(" "));
+  }
+
+  /** Esc alone, and time for it not to be read as Alt with the next key. */
+  async escape(goneText: string | RegExp): Promise<void> {
+    this.press("Escape");
+    await this.hides(goneText);
+  }
+
   resize(cols: number, rows: number): void {
     this.tmux("resize-window", "-x", String(cols), "-y", String(rows));
   }
@@ -108,3 +125,11 @@ export class Terminal {
 
 const mouse = (button: number, column: number, row: number, end = "M") =>
   `\x1b[<${button};${column + 1};${row + 1}${end}`;
+
+/** A world with these shells, and a TUI open on it. */
+export async function openOn(world: World, names: string[], options = {}): Promise<Terminal> {
+  for (const name of names) await world.shell(name, "--env", `NAME=${name}`);
+  const tui = new Terminal(world, [], options);
+  await tui.shows("Muster");
+  return tui;
+}

@@ -60,7 +60,7 @@ export class World {
     };
     // The profile decides which `claude` is found, whatever this machine has installed.
     this.write(".bash_profile", `export PATH=$HOME/bin:/usr/bin:/bin\n`);
-    this.write(".bashrc", `PS1='$ '\nHISTFILE=\n`);
+    this.write(".bashrc", `PS1='$NAME$ '\nHISTFILE=\n`);
     this.write(
       ".gitconfig",
       "[user]\nname = Muster tests\nemail = tests@example.invalid\n[init]\ndefaultBranch = main\n",

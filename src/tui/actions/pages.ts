@@ -1,31 +1,17 @@
 // The commands that open the pager.
-import { MusterError } from "../../common/errors";
 import { harmless, plural } from "../../common/text";
 import type { SessionView } from "../../daemon/api-types";
 import { padded } from "../draw/spans";
 import { tint } from "../draw/theme";
 import { keyReference } from "../keys/reference";
-import type { Page } from "../stage/pager";
+import type { Content, Page } from "../stage/pager";
 import type { Actions, Ui } from "../state/ui";
 
-let isLoading = false;
-
-/** A turn of the wheel is many events, of which the first opens the page. */
-async function load(ui: Ui, read: () => Promise<Page | undefined>): Promise<void> {
-  if (isLoading) return;
-  isLoading = true;
-  try {
-    ui.page.set(await read());
-  } finally {
-    isLoading = false;
-  }
-}
-
-export function openScrollback(ui: Ui, { id, name }: SessionView, how: Pick<Page, "linesBack" | "isSearching">) {
-  return load(ui, async () => {
-    const text = await ui.store.api.sessions.history({ session: id });
-    return { title: `Scrollback · ${name}`, text, headings: /^(❯|\S*[$#%]) /g, ...how };
-  });
+export function openScrollback(ui: Ui, { id, name }: SessionView, how: Pick<Page, "linesBack" | "isSearching">): void {
+  // A turn of the wheel is many events, of which the first opens the page.
+  if (ui.page()) return;
+  const content = ui.store.api.sessions.history({ session: id }).then((text) => ({ text }));
+  ui.page.set({ title: `Scrollback · ${name}`, content, headings: /^(❯|\S*[$#%]) /g, ...how });
 }
 
 function styledPatch(patch: string): string {
@@ -45,17 +31,13 @@ function styledPatch(patch: string): string {
   return lines.slice(1).join("\n");
 }
 
-async function diffPage(ui: Ui, session: SessionView): Promise<Page | undefined> {
-  ui.progress.set("reading the changes…");
-  const changes = await ui.store.api.sessions
-    .changes({ session: session.id, withPatch: true })
-    .finally(() => ui.progress.set(""));
-  if (!changes) throw new MusterError(`"${session.name}" is not in a git repository, so it has no changes to show.`);
+async function readDiff(ui: Ui, session: SessionView): Promise<Content> {
+  const changes = await ui.store.api.sessions.changes({ session: session.id, withPatch: true });
+  if (!changes) return { text: "Its folder is not in a git repository, so there is nothing to compare it with." };
   const { base, added, removed, files, patch } = changes;
   ui.changes.expire([session]);
-  if (files === 0) return void ui.say(`"${session.name}" has no changes against ${base}.`);
   const title = `${session.name} against ${base} · ${plural(files, "file")} +${added} -${removed}`;
-  return { title, text: styledPatch(patch), original: patch, headings: /^▌/g };
+  return { title, text: files > 0 ? styledPatch(patch) : "No changes.", original: patch };
 }
 
 function helpPage(ui: Ui): Page {
@@ -70,10 +52,10 @@ function helpPage(ui: Ui): Page {
     ].join("\n"),
   );
   const legend =
-    "* works while typing into a session too. Rebind by name, under [keys].\n✱ unread   +2• tabs, one of them busy   ✓ marked";
+    "* works while typing into a session too. Rebind by name, under [keys].\n✱ unread   [2]• tabs, one of them busy   ✓ marked";
   return {
     title: "Help",
-    text: [...groups, tint("text_muted", legend)].join("\n\n"),
+    content: Promise.resolve({ text: [...groups, tint("text_muted", legend)].join("\n\n") }),
     headings: /^▌/g,
     alsoClosedBy: "? h",
   };
@@ -87,7 +69,7 @@ export function pageActions(ui: Ui) {
   return {
     scrollback: onSession((session) => openScrollback(ui, session, { linesBack: ui.size().height - 4 })),
     search: onSession((session) => openScrollback(ui, session, { linesBack: 0, isSearching: true })),
-    diff: onSession((session) => load(ui, () => diffPage(ui, session))),
+    diff: onSession((session) => ui.page.set({ title: session.name, content: readDiff(ui, session), headings: /^▌/g })),
     help: () => ui.page.set(helpPage(ui)),
   } satisfies Partial<Actions>;
 }

@@ -53,7 +53,7 @@ export function Dialog(props: Props) {
     const rows: Span[][] = [[]];
     for (const key of keys()) {
       const spans = key.hint ? hint(strokesOf(key).map(labelOf)[0] ?? "", key.hint, () => key.run(0)) : [];
-      if (widthOf([...(rows.at(-1) ?? []), ...spans]) > width() + 2) rows.push([]);
+      if (widthOf([...(rows.at(-1) ?? []), ...spans]) > width()) rows.push([]);
       rows.at(-1)?.push(...spans);
     }
     return rows.map((left): Line => ({ left }));
@@ -67,7 +67,7 @@ export function Dialog(props: Props) {
       height="100%"
       zIndex={10}
       alignItems="center"
-      paddingTop={Math.max(Math.floor((ui.size().height - 22) / 3), 0)}
+      paddingTop={Math.max(Math.floor((ui.size().height - 22) / 2), 0)}
     >
       <box flexShrink={0}>
         <box position="absolute" left={1} top={1} width="100%" height="100%" backgroundColor={paint("shadow")} />

@@ -44,6 +44,14 @@ export function sessionColours(): { text: string; bg: string } | null {
   return theme && !isColourless ? { text: theme.colours.text, bg: theme.colours.bg } : null;
 }
 
+export const unthemed = { text: "#ffffff", bg: "#000000" };
+
+/** The escape codes that give an emulator the theme's default colours. */
+export function emulatorColours(): string {
+  const { text, bg } = sessionColours() ?? unthemed;
+  return `\x1b]10;${text}\x07\x1b]11;${bg}\x07`;
+}
+
 /** Text with escape codes for the pager. */
 export function tint(slot: ThemeSlot, text: string, { bold = false } = {}): string {
   const colour = paint(slot);

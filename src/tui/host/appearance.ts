@@ -1,30 +1,20 @@
-import type { OptimizedBuffer, TerminalColors } from "@opentui/core";
+import type { TerminalColors } from "@opentui/core";
 import { createComputed, createMemo, createSignal } from "solid-js";
-import { defaultTheme, type Theme, terminalTheme, themeFrom } from "../../common/theme";
-import { isColourless, paint, useTheme } from "../draw/theme";
+import { defaultTheme, isLight, type Theme, terminalTheme, themeFrom } from "../../common/theme";
+import { isColourless, unthemed, useTheme } from "../draw/theme";
 import type { Ui } from "../state/ui";
+import { forLightBackground, inTerminalColours, withoutColour } from "./recolour";
 
 function themeOf({ defaultBackground, defaultForeground, palette }: TerminalColors): Theme | undefined {
   const colours = [defaultBackground, defaultForeground, palette[4], palette[2], palette[3], palette[1]];
-  return colours.every(Boolean)
-    ? themeFrom(
-        terminalTheme,
-        colours.map((hex) => String(hex).toLowerCase()),
-      )
-    : undefined;
+  const known = colours.flatMap((hex) => hex?.toLowerCase() ?? []);
+  return known.length === colours.length ? themeFrom(terminalTheme, known) : undefined;
 }
 
-/** Sessions draw colours whatever NO_COLOR says here, so they are taken out of each finished frame. */
-function removeColour(buffer: OptimizedBuffer): void {
-  buffer.withBuffers(({ fg, bg }) => {
-    for (const [cells, slot] of [
-      [fg, "text"],
-      [bg, "bg"],
-    ] as const) {
-      cells.set(paint(slot).buffer);
-      for (let filled = 4; filled < cells.length; filled *= 2) cells.copyWithin(filled, 0, filled);
-    }
-  });
+function recolouringFor(theme: Theme | undefined) {
+  if (isColourless) return withoutColour();
+  if (!theme || theme.name === terminalTheme) return inTerminalColours(theme?.colours.text ?? unthemed.text);
+  return isLight(theme.colours.bg) ? forLightBackground() : undefined;
 }
 
 /** Keeps the theme and the frame rate as the settings have them. */
@@ -53,8 +43,12 @@ export function followAppearance({ renderer, store, settings, previewedTheme }: 
     undefined,
     { equals: Bun.deepEquals },
   );
-  createComputed(() => useTheme(theme()));
-  if (isColourless) renderer.addPostProcessFn(removeColour);
+  createComputed(() => {
+    useTheme(theme());
+    renderer.clearPostProcessFns();
+    const recolouring = recolouringFor(theme());
+    if (recolouring) renderer.addPostProcessFn(recolouring);
+  });
   createComputed(() => {
     renderer.maxFps = settings().max_fps || Number.POSITIVE_INFINITY;
   });

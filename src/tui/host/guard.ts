@@ -7,7 +7,8 @@ const reset = String.raw`\033[<u\033[>4m\033[?2026l\033[?1003l\033[?1002l\033[?1
 const script = `trap '' HUP INT QUIT TERM TTOU TSTP
 read -r _ && exit
 printf '${reset}'
-case $(stty -a <&1) in *-isig*) stty sane <&1 ;; esac`;
+exec <&1
+case $(stty -a) in *-isig*) stty sane ;; esac`;
 
 /** Puts the terminal right after what the UI cannot handle itself, such as SIGKILL or a crash of the runtime. */
 export function guardTerminal(renderer: CliRenderer) {

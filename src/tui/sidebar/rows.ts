@@ -22,11 +22,12 @@ function header(ui: Ui, { id, section }: Row): Line[] {
     { text: section.isCollapsed ? "▸ " : "▾ ", fg: "accent", onClick: collapse },
     muted(`${ui.sections().indexOf(section)} `),
     { text: section.name, fg: "accent", bold: true },
+    muted(` (${section.workspaces.length})`),
   ];
   const right = [
     ...when(section.isCollapsed && sessions.some(({ unread }) => unread), { text: " ✱", fg: "accent" }),
-    ...when(waiting, { text: ` ◐${waiting}`, fg: "status_waiting" }),
-    muted(` ${section.workspaces.length} `),
+    ...when(waiting, { text: ` ◐ ${waiting}`, fg: "status_waiting" }),
+    blank,
   ];
   return [{ left, right }];
 }
@@ -52,7 +53,7 @@ function workspace(ui: Ui, { id }: Row, width: number): Line[] {
           tabs.some(({ unread }) => unread),
           { text: " ✱", fg: "accent" },
         ),
-        ...when(others.length, muted(` +${others.length}`)),
+        ...when(others.length, muted(` [${tabs.length}]`)),
         ...when(others.some(isBusy), { text: "•", fg: asking ? "status_waiting" : "accent" }),
         ...when(width >= 22 || session.doing, blank, statusOf(session)),
         ...when(width >= 28 && time, muted(` ${time}`)),
@@ -73,7 +74,8 @@ function workspace(ui: Ui, { id }: Row, width: number): Line[] {
   ];
 }
 
-export const heightOf = ({ isHeader }: Row): number => (isHeader ? 1 : 2);
+/** A header has a blank line above it, which the list leaves out at its very top. */
+export const rowHeight = 2;
 
 export function linesOf(ui: Ui, row: Row, width: number): Line[] {
   const isSelected = row.id === ui.row()?.id;
@@ -81,10 +83,13 @@ export function linesOf(ui: Ui, row: Row, width: number): Line[] {
     ui.page.set(undefined);
     ui.selectRow(row.id);
   };
-  return (row.isHeader ? header(ui, row) : workspace(ui, row, width)).map(({ left, right }) => ({
-    left: [{ text: isSelected ? "▌" : " ", fg: "accent" }, ...left],
-    right,
-    bg: isSelected ? "selection_bg" : undefined,
-    onClick,
-  }));
+  const lines = (row.isHeader ? header(ui, row) : workspace(ui, row, width)).map(
+    ({ left, right }): Line => ({
+      left: [{ text: isSelected ? "▌" : " ", fg: "accent" }, ...left],
+      right,
+      bg: isSelected ? "selection_bg" : undefined,
+      onClick,
+    }),
+  );
+  return row.isHeader ? [{ left: [] }, ...lines] : lines;
 }

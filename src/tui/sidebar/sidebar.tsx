@@ -2,9 +2,9 @@ import { createComputed, createEffect, createMemo, createSignal, on } from "soli
 import { clamp } from "../../common/choices";
 import { Frame } from "../draw/frame";
 import { Lines } from "../draw/lines";
-import { muted, type Span } from "../draw/spans";
+import { muted, type Span, scrolledTo } from "../draw/spans";
 import { useUi } from "../state/ui";
-import { heightOf, linesOf } from "./rows";
+import { linesOf, rowHeight } from "./rows";
 
 /** Draws only the rows that fit, so its cost does not grow with the number of sessions. */
 export function Sidebar(props: { height: number }) {
@@ -13,31 +13,13 @@ export function Sidebar(props: { height: number }) {
   const room = () => props.height - 2;
   const [wantedFirst, setFirst] = createSignal(0);
 
-  /** The first row of a screenful that ends with this one. */
-  function startFor(last: number): number {
-    let [start, used] = [last + 1, 0];
-    for (const row of ui
-      .rows()
-      .slice(Math.max(last - room(), 0), last + 1)
-      .reverse()) {
-      used += heightOf(row);
-      if (used <= room()) start--;
-    }
-    return Math.min(start, last);
-  }
-  const first = createMemo(() => clamp(wantedFirst(), 0, startFor(ui.rows().length - 1)));
-  createComputed(on([ui.index, room], ([index]) => setFirst(clamp(first(), startFor(index), index))));
+  const capacity = () => Math.max(Math.floor(room() / rowHeight), 1);
+  const first = createMemo(() => clamp(wantedFirst(), 0, ui.rows().length - capacity()));
+  createComputed(
+    on([ui.index, capacity], ([index]) => setFirst(scrolledTo(index, first(), capacity(), ui.rows().length))),
+  );
 
-  const visible = createMemo(() => {
-    let used = 0;
-    return ui
-      .rows()
-      .slice(first(), first() + room())
-      .filter((row) => {
-        used += heightOf(row);
-        return used <= room() + 1;
-      });
-  });
+  const visible = createMemo(() => ui.rows().slice(first(), first() + capacity() + 1));
   const sessions = createMemo(() => visible().flatMap(({ id }) => ui.tabsOf(id)));
   createEffect(() => ui.changes.show(sessions()));
   createEffect(
@@ -51,8 +33,12 @@ export function Sidebar(props: { height: number }) {
     const alert: Span = { text, fg: "status_waiting", bold: true, onClick: () => ui.run("attention") };
     return [{ text: " Muster ", fg: "accent", bold: true }, ...(count > 0 ? [alert] : [])];
   };
-  const position = () => (startFor(ui.rows().length - 1) > 0 ? [muted(` ${ui.index() + 1}/${ui.rows().length} `)] : []);
-  const lines = createMemo(() => visible().flatMap((row) => linesOf(ui, row, width())));
+  const position = () => (ui.rows().length > capacity() ? [muted(` ${ui.index() + 1}/${ui.rows().length} `)] : []);
+  const lines = createMemo(() =>
+    visible()
+      .flatMap((row) => linesOf(ui, row, width()))
+      .slice(Number(visible()[0]?.isHeader ?? 0)),
+  );
 
   return (
     <Frame

@@ -9,7 +9,13 @@ const contextLength = 24;
 
 /** What stood between two rows before they were wrapped, if they were. `source` is the unwrapped text. */
 function glue(row: string, next: string, cols: number, source: string): string | undefined {
-  const [end, start] = [row.trim().slice(-contextLength), next.trimStart().slice(0, contextLength)];
+  const [end, start] = [
+    row
+      .trim()
+      .replace(/^[^\p{L}\p{N}\s] /u, "")
+      .slice(-contextLength),
+    next.trimStart().slice(0, contextLength),
+  ];
   const hadRoom = Bun.stringWidth(`${row} ${next.trimStart().split(" ", 1)[0]}`) < cols - rightMargin;
   if (hadRoom || !end || !start) return undefined;
   const literal = (text: string) => text.replace(/[`*]/g, "").replace(/[$()+.?[\\\]^{|}]/g, "\\$&");

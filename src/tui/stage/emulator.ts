@@ -2,7 +2,7 @@ import { EmbeddedTerminalRenderable, type MouseEvent, type Selection } from "@op
 import { useRenderer } from "@opentui/solid";
 import { createRenderEffect, onCleanup } from "solid-js";
 import { wheelStep } from "../draw/lines";
-import { sessionColours } from "../draw/theme";
+import { emulatorColours } from "../draw/theme";
 import type { Picked } from "./copying";
 
 type Handlers = {
@@ -25,8 +25,7 @@ export class Emulator extends EmbeddedTerminalRenderable {
     renderer.on("selection", finish);
     onCleanup(() => renderer.off("selection", finish));
     createRenderEffect(() => {
-      const colours = sessionColours();
-      emulator.write(colours ? `\x1b]10;${colours.text}\x07\x1b]11;${colours.bg}\x07` : "\x1b]110\x07\x1b]111\x07");
+      emulator.write(emulatorColours());
       emulator.invalidate();
     });
     return emulator;
@@ -38,7 +37,7 @@ export class Emulator extends EmbeddedTerminalRenderable {
     renderer: ReturnType<typeof useRenderer>,
     private readonly handlers: Handlers,
   ) {
-    super(renderer, { width: "100%", height: "100%", maxScrollback: 0 });
+    super(renderer, { width: "100%", height: "100%", maxScrollback: 0, transparentBackground: true });
   }
 
   override shouldStartSelection(): boolean {

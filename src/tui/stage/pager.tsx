@@ -1,5 +1,7 @@
 import { createEffect, createMemo, createSignal, Show } from "solid-js";
 import { clamp } from "../../common/choices";
+import { messageOf } from "../../common/errors";
+import { harmless } from "../../common/text";
 import { Frame } from "../draw/frame";
 import { Input } from "../draw/input";
 import { Lines } from "../draw/lines";
@@ -13,12 +15,18 @@ import { Emulator } from "./emulator";
 import type { Area } from "./grid";
 import { PagedText, searchPattern } from "./paged-text";
 
-export type Page = {
-  title: string;
+export type Content = {
+  title?: string;
   /** May hold colours, and no other escape code. */
   text: string;
   /** What `y` copies, if not the text. */
   original?: string;
+};
+
+export type Page = {
+  title: string;
+  /** The page opens before this is there, so that the next keys are already its own. */
+  content: Promise<Content>;
   /** Matches the lines that [ and ] jump between. */
   headings: RegExp;
   /** Set for scrollback, which opens this far from its end, searches upwards, and closes when wheeled past the end. */
@@ -35,9 +43,10 @@ export function Pager(props: { page: Page; area: Area }) {
   const close = () => ui.page.set(undefined);
   const cols = () => Math.max(props.area.width - 2, 1);
   const height = () => Math.max(props.area.height - 2, 1);
-  const text = createMemo(() => new PagedText(page.text, cols()));
+  const [content, setContent] = createSignal<Content>({ text: "" });
+  const text = createMemo(() => new PagedText(content().text, cols()));
   const lastTop = () => Math.max(text().rowCount - height(), 0);
-  const [wantedTop, setTop] = createSignal(isScrollback ? lastTop() - (page.linesBack ?? 0) : 0);
+  const [wantedTop, setTop] = createSignal(0);
   const top = () => clamp(wantedTop(), 0, lastTop());
   const scroll = (rows: number) => setTop(top() + rows);
 
@@ -63,9 +72,17 @@ export function Pager(props: { page: Page; area: Area }) {
     goToMatch(forwards, isScrollback ? top() + height() : top() - 1);
   }
 
+  void page.content
+    .catch((error) => ({ text: harmless(messageOf(error)) }))
+    .then((loaded) => {
+      setContent(loaded);
+      if (isScrollback) setTop(lastTop() - (page.linesBack ?? 0));
+      search(query());
+    });
+
   const emulator = Emulator.create({
     onWheel: (step) => (isScrollback && step > 0 && top() === lastTop() ? close() : scroll(step * 3)),
-    onPicked: (picked) => copy(ui, pickedText(picked, page.text.replaceAll("\t", "    "))),
+    onPicked: (picked) => copy(ui, pickedText(picked, content().text.replaceAll("\t", "    "))),
   });
   const [drawnSize, setDrawnSize] = createSignal([0, 0]);
   emulator.onTerminalResize = (...size) => setDrawnSize(size);
@@ -89,7 +106,7 @@ export function Pager(props: { page: Page; area: Area }) {
     { keys: "[ ]", run: (index) => setTop(nextOf(text().rowsMatching(page.headings), top(), index * 2 - 1) ?? top()) },
     { keys: "/ ctrl+f", run: () => searchAfresh(true) },
     { keys: "n N", run: (index) => goToMatch(index === 0 ? forwards : -forwards) },
-    { keys: "y", run: () => copy(ui, page.original ?? Bun.stripANSI(page.text).trimEnd()) },
+    { keys: "y", run: () => copy(ui, content().original ?? Bun.stripANSI(content().text).trimEnd()) },
     { keys: `esc q enter ctrl+c ${page.alsoClosedBy ?? ""}`, run: close },
   ];
   const searching: Key[] = [
@@ -123,7 +140,7 @@ export function Pager(props: { page: Page; area: Area }) {
         height={props.area.height}
         bg="bg"
         isActive
-        top={[{ text: ` ${page.title} `, bold: true }]}
+        top={[{ text: ` ${content().title ?? page.title} `, bold: true }]}
         bottom={footer()}
       >
         {emulator}
@@ -131,9 +148,9 @@ export function Pager(props: { page: Page; area: Area }) {
       <Show when={isSearching()}>
         <box
           position="absolute"
-          left={props.area.left + 1}
+          left={0}
           top={props.area.height}
-          width={cols()}
+          width={ui.size().width}
           flexDirection="row"
           backgroundColor={paint("selection_bg")}
         >

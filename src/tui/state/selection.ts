@@ -7,8 +7,6 @@ import type { SessionView } from "../../daemon/api-types";
 /** A section's header, whose id is the section's, or a workspace. */
 export type Row = { id: string; section: Section; isHeader: boolean };
 
-export type Selection = ReturnType<typeof createSelection>;
-
 /** The list's rows, which of them is selected, and which session has the keyboard. */
 export function createSelection(store: LiveStore) {
   const [selectedId, setSelectedId] = createSignal<string>();

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { Terminal } from "../support/terminal";
-import { isAlive, repeatUntil, until, World } from "../support/world";
+import { Terminal } from "../../support/terminal";
+import { isAlive, repeatUntil, until, World } from "../../support/world";
 
 test.each(["claude", "codex"])("typing reaches real %s, and the sidebar follows its status", async (agent) => {
   await using world = new World({ agents: true, env: { MUSTER_DEFAULT_AGENT: agent } });
@@ -72,7 +72,7 @@ test("the first row is selected, and keys go only to the focused session", async
   tui.press("q");
   await tui.shows("[ended 0]");
   expect([world.file("one"), world.file("two")]).toEqual(["x", "qd é日本\x03"]);
-  expect((await world.muster("ls")).map(({ status }) => status)).toEqual(["working", "working"]);
+  for (const name of ["one", "two"]) await world.reach(name, "working");
   expect(tui.tmux("display", "-p", "#{alternate_on} #{mouse_any_flag} #{cursor_flag}")).toBe("0 0 1\n");
 });
 
@@ -82,9 +82,9 @@ test("the new-session dialog shows an error without losing what was typed", asyn
   await tui.shows("Press n to start one");
   tui.press("n");
   await tui.shows("◉ claude");
-  tui.type("my task\t\t\t \techo from-$((1 + 1))\r");
+  tui.type("my task\t\t\t\t\t \t\t\techo from-$((1 + 1))\r");
   await tui.shows('Cannot find the program "claude"');
-  tui.press("Up", "Up", "Up", "Left");
+  tui.press("Down", "Down", "Down", "Left");
   await tui.shows("◉ shell");
   tui.press("Enter");
   await tui.shows("from-2");
@@ -113,9 +113,9 @@ test("restart and kill ask first, an ended session shows its last screen, and tw
 
   left.type("d");
   await left.shows('Kill "first"?');
-  left.press("Enter");
+  left.press("x");
   await left.shows("uncommitted changes");
-  await right.hides(/first +\w+ *│/);
+  await right.hides(/first +(idle|stopped|killing)/);
   expect(await Bun.file(`${dir}/work`).exists()).toBe(true);
   right.type("\recho still-$((3 + 3))\r");
   await left.shows("still-6");
@@ -159,7 +159,7 @@ test("attach works inside the user's own tmux, and Ctrl+Q leaves", async () => {
   await using world = new World();
   const { pid } = await world.shell("a");
   const terminal = new Terminal(world, ["attach", "a"]);
-  await terminal.shows("$");
+  await terminal.shows("Ctrl+Q leave");
   terminal.type("echo nested-$((1 + 1))\r");
   await terminal.shows("nested-2");
   terminal.press("C-q");

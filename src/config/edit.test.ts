@@ -1,0 +1,32 @@
+import { expect, test } from "bun:test";
+import { builtInThemes, isLight } from "../common/theme";
+import { withSetting } from "./edit";
+import { parseConfig } from "./parse";
+import { configSchema } from "./schema";
+import { configTemplate } from "./template";
+
+test.each([
+  ["", "bell = false\n"],
+  ["# only a comment", "bell = false\n# only a comment"],
+  ["BELL = true   # why\r\n[env]\r\nbell = 0x10\r\n", "BELL = false   # why\r\n[env]\r\nbell = 0x10\r\n"],
+  ["#:schema x\n[env]\n# bell = true\n", "#:schema x\nbell = false\n[env]\n# bell = true\n"],
+  ["# Ring.\n# bell = true\n\n# [env]\n", "# Ring.\n# bell = true\nbell = false\n\n# [env]\n"],
+])("setting a value in %j changes nothing else", (before, after) => {
+  expect(withSetting(before, "bell", false)).toBe(after);
+});
+
+test("taking a setting out keeps the comments around it", () => {
+  expect(withSetting('# The editor.\n# editor = "code"\neditor = "vi"\n\nbell = true\n', "editor", undefined)).toBe(
+    '# The editor.\n# editor = "code"\n\nbell = true\n',
+  );
+});
+
+test("every example in the first config is valid", () => {
+  const schema = configSchema(["claude"]);
+  const uncommented = configTemplate("/schema", schema).replace(/^# (\[|\w+ = )/gm, "$1");
+  expect(parseConfig(schema, uncommented, "")).toMatchObject({ editor: "code", keys: { leave: "ctrl+g" } });
+});
+
+test("there are ten dark themes and five light", () => {
+  expect(builtInThemes.map(({ colours }) => Number(isLight(colours.bg))).join("")).toBe("000000000011111");
+});
