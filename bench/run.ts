@@ -1,4 +1,5 @@
 // Measures Muster against its targets, beside other tools, and prints Markdown: `npm run bench`.
+import { rmSync } from "node:fs";
 import { cpus, totalmem } from "node:os";
 import { join } from "node:path";
 import { projectRoot, tmuxProgram, World } from "../test/support/world";
@@ -119,10 +120,25 @@ row(
   `1.2× ${figure(crowdedFlood)} ms`,
 );
 await openTui();
-const switches = await repeat(60, (round) =>
-  Bun.sleep(80).then(() => timed(() => (round % 2 ? tui.see(prompt, "k") : tui.see("Ѳ", "j")))),
-);
-row("Select another session until it shows, p50", median(switches), " ms", 16);
+const switchTime = async () =>
+  median(
+    await repeat(60, (round) =>
+      Bun.sleep(80).then(() => timed(() => (round % 2 ? tui.see(prompt, "k") : tui.see("Ѳ", "j")))),
+    ),
+  );
+/** From a key until the text shows. Ctrl+C then closes what it opened. */
+const opening = async (keys: string, text: string) =>
+  median(
+    await repeat(9, () => Bun.sleep(300).then(() => timed(() => tui.see(text, keys)).finally(() => tui.write("\x03")))),
+  );
+row("Select another session until it shows, p50", await switchTime(), " ms", 16);
+await world.deliver("first", `cat ${floodFile}; printf '\\321\\244\\n'; seq 60`);
+await world.reach("first", "idle");
+row("Open a scrollback of 10,000 lines", await opening("\x1b[5~", "Ѥ"), " ms");
+await world.deliver("first", "clear");
+for (let file = 0; file < 200; file++) world.write(`repo/changed/${file}.txt`, `Ѧ ${"a changed line\n".repeat(100)}`);
+row("Open a diff of 200 files and 20,000 lines", await opening("c", "Ѧ"), " ms");
+rmSync(world.path("repo/changed"), { recursive: true });
 row("TUI memory, after the floods", tuiMemory, " MB", 90);
 await closeTui();
 
@@ -204,6 +220,9 @@ await focusTui();
 const crowded = await tui.echoTimes();
 row("Key to echo, p50", median(crowded), " ms", echoLimit, "as with 100");
 row("Key to echo, p99", percentile(crowded, 0.99), " ms", 16);
+tui.write("\x11");
+row("Select another session until it shows, p50", await switchTime(), " ms", 16);
+row("Open quick switch and filter it", await opening("/quiet-97", "quiet-978"), " ms");
 await closeTui();
 const many = await cpuPercent(await processes(world), rest);
 row("Daemon CPU", many.daemon, "%", 1, "as with 100");

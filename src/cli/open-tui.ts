@@ -5,7 +5,7 @@ import { MusterError } from "../common/errors";
 export async function openTui(attachTo?: string): Promise<void> {
   const ready = async () => {
     const connection = await connect();
-    const target = attachTo === undefined ? undefined : await connection.api.sessions.attach({ session: attachTo });
+    const target = attachTo === undefined ? undefined : await connection.api.sessions.running({ session: attachTo });
     connection.close();
     if (connection.daemon.caller === "user") return target?.id;
     throw new MusterError("This terminal is inside a Muster session. Leave it first, or use another terminal.");

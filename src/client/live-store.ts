@@ -8,7 +8,7 @@ import type { Api, Preferences, SessionView } from "../daemon/api-types";
 /** Runs `follow` on each connection to the daemon, for as long as the UI is open. */
 export type Connector = (follow: (api: Api) => Promise<never>) => Promise<never>;
 
-type Snapshot = { sessions: SessionView[]; layout: Layout; preferences: Preferences };
+type Snapshot = { sessions: SessionView[]; layout: Layout; preferences: Preferences; tmuxProgram: string };
 type Event = { type: string; [field: string]: unknown };
 
 const retryMs = 1000;
@@ -17,6 +17,8 @@ const retryMs = 1000;
 export class LiveStore {
   /** A session's view has changed since `before`. */
   readonly changed = new Topic<{ before?: SessionView; after: SessionView }>();
+  /** The daemon's own tmux, since a client must be of its server's version. */
+  tmuxProgram = "tmux";
   private readonly list = createStore<{ sessions: SessionView[] }>({ sessions: [] });
   private readonly currentLayout;
   private readonly currentPreferences;
@@ -97,7 +99,8 @@ export class LiveStore {
   private apply({ type, at: _at, seq: _seq, sessionId, ...body }: Event, api: Api): void {
     const index = this.positions.get(String(sessionId));
     if (type === "snapshot") {
-      const { sessions, layout, preferences } = body as Snapshot;
+      const { sessions, layout, preferences, tmuxProgram } = body as Snapshot;
+      this.tmuxProgram = tmuxProgram;
       this.list[1]("sessions", reconcile(sessions));
       this.positions = new Map(sessions.map(({ id }, position) => [id, position]));
       this.currentLayout[1](layout);

@@ -176,13 +176,10 @@ export function sessionApi({ config, panes, sessions, lifecycle, remover, recent
         return { reached, session: views.of(session) };
       }),
 
-    /** The command that attaches a terminal to the session. */
-    attach: operation("control")
+    /** Finds a session, and fails if it has no process to attach to. */
+    running: operation("read")
       .input(named)
-      .handler(({ input }) => {
-        const { server, session } = runningPane(sessions.require(input.session));
-        return { id: session, argv: [...server.argv, "attach-session", "-t", `=${session}`] };
-      }),
+      .handler(({ input }) => ({ id: runningPane(sessions.require(input.session)).session })),
 
     /** Switches a terminal that is already attached, which is quicker than attaching anew. */
     show: operation("control")

@@ -78,5 +78,7 @@ export type SessionView = {
   keepAlive: boolean;
   conversationId: string | null;
   pid: number | null;
+  /** The server that holds it, in a tmux session named for its id. */
+  tmuxSocket: string | null;
   machine: string;
 };

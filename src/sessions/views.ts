@@ -103,6 +103,7 @@ export class SessionViews {
       keepAlive: spec.keepAlive,
       conversationId: session.conversation?.id ?? null,
       pid: isCurrent ? pane.pid : null,
+      tmuxSocket: isCurrent ? pane.server.socket : null,
       machine: this.machine,
     };
   }

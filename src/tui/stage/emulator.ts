@@ -6,6 +6,8 @@ import { emulatorColours } from "../draw/theme";
 import type { Picked } from "./copying";
 
 type Handlers = {
+  /** Its size until it is laid out. */
+  size?: { cols: number; rows: number };
   /** The wheel turned, and the program has no use for it. */
   onWheel(step: number): void;
   onPicked(picked: Picked): void;
@@ -37,7 +39,7 @@ export class Emulator extends EmbeddedTerminalRenderable {
     renderer: ReturnType<typeof useRenderer>,
     private readonly handlers: Handlers,
   ) {
-    super(renderer, { width: "100%", height: "100%", maxScrollback: 0, transparentBackground: true });
+    super(renderer, { ...handlers.size, width: "100%", height: "100%", maxScrollback: 0, transparentBackground: true });
   }
 
   override shouldStartSelection(): boolean {

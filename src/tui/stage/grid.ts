@@ -20,3 +20,9 @@ export function tile(area: Area, count: number): Area[] {
   if (count === 2) return area.width >= sideBySideColumns ? across(area) : [upper, lower];
   return [...across(upper), ...(count === 3 ? [lower] : across(lower))];
 }
+
+/** The size of a pane's terminal, inside its border if it has one. */
+export function cellsIn({ width, height }: Area, isBare: boolean): { cols: number; rows: number } {
+  const border = isBare ? 0 : 2;
+  return { cols: Math.max(width - border, 1), rows: Math.max(height - border, 1) };
+}

@@ -8,7 +8,7 @@ import { copy } from "../host/clipboard";
 import { useUi } from "../state/ui";
 import { pickedText } from "./copying";
 import { Emulator } from "./emulator";
-import type { Area } from "./grid";
+import { type Area, cellsIn } from "./grid";
 import { tabStrip } from "./tabs";
 import { TerminalLink } from "./terminal-link";
 
@@ -18,7 +18,9 @@ export function SessionPane(props: { session: SessionView; area: Area }) {
   const { renderer, store } = ui;
   const isDriven = () => ui.typingTo() === props.session.id;
 
+  const firstSize = cellsIn(props.area, ui.isFullScreen());
   const emulator = Emulator.create({
+    size: firstSize,
     onActivate: () => ui.enter(props.session, { isFullScreen: false }),
     onWheel: (step) => step < 0 && ui.attempt(() => openScrollback(ui, props.session, { linesBack: 3 })),
     onPicked: (picked) =>
@@ -39,9 +41,16 @@ export function SessionPane(props: { session: SessionView; area: Area }) {
   });
   onCleanup(() => link.close());
 
-  const subject = createMemo(() => ({ id: props.session.id, pid: props.session.pid }), undefined, {
-    equals: Bun.deepEquals,
-  });
+  const subject = createMemo(
+    () => ({ id: props.session.id, pid: props.session.pid, tmuxSocket: props.session.tmuxSocket }),
+    undefined,
+    {
+      equals: Bun.deepEquals,
+    },
+  );
+  emulator.onTerminalResize = (cols, rows) => link.resize(cols, rows);
+  // tmux starts now, and draws while the first frame is laid out.
+  link.resize(firstSize.cols, firstSize.rows);
   createComputed(() => link.show(subject()));
   createComputed(() => (isDriven() && !ui.dialog() && !ui.page() ? emulator.focus() : emulator.blur()));
 

@@ -4,7 +4,7 @@ import { sessionColours } from "../draw/theme";
 import type { Row } from "../state/selection";
 import { useUi } from "../state/ui";
 import { Dashboard } from "./dashboard";
-import { type Area, gridSize, tile } from "./grid";
+import { type Area, cellsIn, gridSize, tile } from "./grid";
 import { SessionPane } from "./session-pane";
 import { Welcome } from "./welcome";
 
@@ -26,11 +26,7 @@ export function Stage(props: { area: Area }) {
 
   const view = createMemo(
     (): View => {
-      const border = ui.isFullScreen() ? 0 : 2;
-      const panes = shown().map(({ id }, index) => {
-        const { width, height } = areaAt(index);
-        return { session: id, cols: Math.max(width - border, 1), rows: Math.max(height - border, 1) };
-      });
+      const panes = shown().map(({ id }, index) => ({ session: id, ...cellsIn(areaAt(index), ui.isFullScreen()) }));
       return { panes, driving: ui.typingTo() ?? null, isAttentive: ui.isAttentive(), colours: sessionColours() };
     },
     undefined,

@@ -4,7 +4,7 @@ import type { LiveStore } from "../../client/live-store";
 import { CopyReader } from "./copying";
 
 /** What the emulator should show. A session with no process has only its last screen. */
-type Subject = { id: string; pid: number | null };
+type Subject = { id: string; pid: number | null; tmuxSocket: string | null };
 
 // Not a full reset, which would also undo the theme's colours.
 const resetTerminal = "\x1b[?1049l\x1b[!p\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[0m\x1b[r\x1b[H\x1b[2J";
@@ -40,12 +40,14 @@ export class TerminalLink {
       else if (this.isSwitching || this.shown !== this.wanted) this.earlyKeys.push({ subject: this.wanted, data });
       else this.write(data);
     };
-    view.onTerminalResize = (cols, rows) => {
-      this.size = { cols, rows };
-      this.client?.terminal?.resize(cols, rows);
-      if (!this.client) this.shown = undefined;
-      void this.catchUp();
-    };
+  }
+
+  resize(cols: number, rows: number): void {
+    if (this.size?.cols === cols && this.size.rows === rows) return;
+    this.size = { cols, rows };
+    this.client?.terminal?.resize(cols, rows);
+    if (!this.client) this.shown = undefined;
+    void this.catchUp();
   }
 
   show(subject: Subject | undefined): void {
@@ -116,14 +118,18 @@ export class TerminalLink {
 
   private async switchTo(subject: Subject | undefined): Promise<void> {
     // Keys and the switch reach tmux by different roads, and the switch must not overtake them.
-    await this.letKeysLand();
+    if (this.client) await this.letKeysLand();
     const { sessions } = this.store.api;
-    if (subject?.pid) {
-      const session = subject.id;
-      if (this.client && (await sessions.show({ session, clientPid: this.client.pid }))) return;
-      const { argv } = await sessions.attach({ session });
-      await this.detach();
-      return this.view && this.attach(argv);
+    if (subject?.tmuxSocket) {
+      if (this.client) {
+        // With the daemon away, a new client does the same more slowly.
+        if (await sessions.show({ session: subject.id, clientPid: this.client.pid }).catch(() => false)) return;
+        await this.detach();
+      }
+      return (
+        this.view &&
+        this.attach([this.store.tmuxProgram, "-u", "-S", subject.tmuxSocket, "attach-session", "-t", `=${subject.id}`])
+      );
     }
     const [screen] = await Promise.all([subject ? sessions.screen({ session: subject.id }) : "", this.detach()]);
     this.view?.write(resetTerminal + hideCursor + screen.trimEnd().replaceAll("\n", "\r\n"));
