@@ -9,6 +9,7 @@ import { viewActions } from "./actions/view";
 import { paint } from "./draw/theme";
 import { followAlerts } from "./host/alerts";
 import { followAppearance } from "./host/appearance";
+import { paceFrames } from "./host/pacing";
 import { commands } from "./keys/commands";
 import { useKeys } from "./keys/use-keys";
 import { Divider } from "./sidebar/divider";
@@ -29,6 +30,7 @@ export function App({ store, attachTo }: { store: LiveStore; attachTo?: string }
   };
   followAppearance(ui);
   followAlerts(ui);
+  paceFrames(ui);
   const attached = store.sessions.find(({ id }) => id === attachTo);
   if (attached) ui.enter(attached, { isFullScreen: true });
 

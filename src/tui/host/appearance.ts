@@ -17,7 +17,7 @@ function recolouringFor(theme: Theme | undefined) {
   return isLight(theme.colours.bg) ? forLightBackground() : undefined;
 }
 
-/** Keeps the theme and the frame rate as the settings have them. */
+/** Keeps the theme as the settings have it. */
 export function followAppearance({ renderer, store, settings, previewedTheme }: Ui): void {
   const name = createMemo(() => previewedTheme() ?? settings().theme);
   const [own, setOwn] = createSignal<Theme>();
@@ -48,8 +48,5 @@ export function followAppearance({ renderer, store, settings, previewedTheme }: 
     renderer.clearPostProcessFns();
     const recolouring = recolouringFor(theme());
     if (recolouring) renderer.addPostProcessFn(recolouring);
-  });
-  createComputed(() => {
-    renderer.maxFps = settings().max_fps || Number.POSITIVE_INFINITY;
   });
 }

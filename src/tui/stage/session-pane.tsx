@@ -15,7 +15,7 @@ import { TerminalLink } from "./terminal-link";
 /** One session's live terminal, under its workspace's tabs. */
 export function SessionPane(props: { session: SessionView; area: Area }) {
   const ui = useUi();
-  const { renderer, store } = ui;
+  const { store } = ui;
   const isDriven = () => ui.typingTo() === props.session.id;
 
   const firstSize = cellsIn(props.area, ui.isFullScreen());
@@ -29,16 +29,8 @@ export function SessionPane(props: { session: SessionView; area: Area }) {
         copy(ui, pickedText(picked, history));
       }),
   });
-  const link = new TerminalLink(store, emulator, {
-    unpaced(change) {
-      const { maxFps } = renderer;
-      renderer.maxFps = Number.POSITIVE_INFINITY;
-      change();
-      renderer.maxFps = maxFps;
-    },
-    // A session that is only being watched may not write to the clipboard.
-    copied: (text) => isDriven() && copy(ui, text),
-  });
+  // A session that is only being watched may not write to the clipboard.
+  const link = new TerminalLink(store, emulator, (text) => isDriven() && copy(ui, text));
   onCleanup(() => link.close());
 
   const subject = createMemo(

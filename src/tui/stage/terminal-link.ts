@@ -11,7 +11,6 @@ const resetTerminal = "\x1b[?1049l\x1b[!p\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[0
 const hideCursor = "\x1b[?25l";
 const keysInFlightMs = 30;
 const retryMs = 500;
-const echoChunks = 3;
 
 /** Connects the emulator to one session after another, through a single `tmux attach`. */
 export class TerminalLink {
@@ -23,7 +22,6 @@ export class TerminalLink {
   private isSwitching = false;
   private readonly copies = new CopyReader();
   private typedAt = 0;
-  private urgentDraws = 0;
   /** Keys pressed during a switch, each for the session that was selected at the time. */
   private earlyKeys: { subject?: Subject; data: Uint8Array }[] = [];
 
@@ -32,7 +30,7 @@ export class TerminalLink {
   constructor(
     private readonly store: LiveStore,
     view: EmbeddedTerminalRenderable,
-    private readonly owner: { unpaced(change: () => void): void; copied(text: string): void },
+    private readonly copied: (text: string) => void,
   ) {
     this.view = view;
     view.onData = (data, source) => {
@@ -76,7 +74,6 @@ export class TerminalLink {
       try {
         if (subject !== this.shown) await this.switchTo(subject);
         this.shown = subject;
-        this.urgentDraws = echoChunks;
         this.sendEarlyKeys(subject);
       } catch {
         // The session has just ended, or the daemon is away. Another session's screen must not stand in for it.
@@ -100,15 +97,11 @@ export class TerminalLink {
   private write(keys: Uint8Array): void {
     this.client?.terminal?.write(keys);
     this.typedAt = performance.now();
-    this.urgentDraws = echoChunks;
   }
 
-  /** What follows a key is drawn at once. Anything else waits for the next frame, which paces a flood. */
   private draw(output: Uint8Array): void {
-    const write = () => this.view?.write(output);
-    if (this.urgentDraws-- > 0) this.owner.unpaced(write);
-    else write();
-    for (const text of this.copies.push(output)) this.owner.copied(text);
+    this.view?.write(output);
+    for (const text of this.copies.push(output)) this.copied(text);
   }
 
   private async letKeysLand(): Promise<void> {
