@@ -68,7 +68,10 @@ export function boxedComposer(screen: Screen, style: Style): Composer | undefine
 export function composerBetween(screen: Screen, top: number, bottom: number, style: Style): Composer | undefined {
   const [first = "", ...rest] = screen.lines.slice(top + 1, bottom);
   const isShellMode = first.startsWith("!");
-  if (top < 0 || !(isShellMode || style.marker.test(first)) || rest.some((line) => /^\S/.test(line))) return undefined;
+  // In a short pane the first line scrolls away, with its marker.
+  const isScrolled = /^─+ ↑ \d+ more /.test(screen.lines[top] ?? "");
+  if (top < 0 || !(isShellMode || isScrolled || style.marker.test(first)) || rest.some((line) => /^\S/.test(line)))
+    return undefined;
 
   const typed = withoutDim(screen.text.split("\n", bottom).slice(top).join("\n")).split("\n").slice(1);
   // A composer that has scrolled shows arrows at its right edge.

@@ -64,6 +64,8 @@ export async function runCli(args: string[]): Promise<never> {
     else await (await import("./open-tui")).openTui();
   } catch (error) {
     process.exitCode = report(error, asJson);
+  } finally {
+    // Also if the error cannot be written, as when the terminal has gone.
+    process.exit();
   }
-  process.exit();
 }

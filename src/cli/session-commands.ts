@@ -148,7 +148,12 @@ export function addSessionCommands(program: Command, rawArgs: string[]): void {
         const { api } = await connect();
         const queued = await api.messages.list({});
         const worktree = merge ? "merge" : keepWorktree ? "keep" : "remove";
-        const { sessionIds, ...removal } = await api.sessions.remove({ session, dryRun, allTabs, worktree });
+        const { sessionIds, ...removal } = await api.sessions.remove({
+          session,
+          dryRun,
+          tabs: allTabs ? "all" : [],
+          worktree,
+        });
         const undelivered = queued.filter(({ sessionId }) => sessionIds.includes(sessionId)).map(({ id }) => id);
         const lines = [
           `${dryRun ? "Would remove" : "Removed"} "${removal.name}". ${describeWorktreeFate(removal, !dryRun)}`.trimEnd(),

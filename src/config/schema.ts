@@ -18,11 +18,17 @@ const count = z
   .union([z.int(), word.regex(/^\d+$/, "must be a whole number").transform(Number)], "must be a whole number")
   .pipe(z.int().min(0).max(1000));
 
-const agentSettings = z.strictObject({
-  command: argument.min(1).optional().describe("The program to run: a name on PATH, or a path."),
-  args: z.array(scalar).default([]).describe("Arguments added to every launch."),
-  env: environment.describe("Variables added to every launch."),
-});
+const agentSettings = z.strictObject(
+  {
+    command: argument.min(1).optional().describe("The program to run: a name on PATH, or a path."),
+    args: z.array(scalar).default([]).describe("Arguments added to every launch."),
+    env: environment.describe("Variables added to every launch."),
+  },
+  {
+    error: ({ code }) =>
+      code === "invalid_type" ? 'must be a table: write [agents.NAME], and under it command = "..."' : undefined,
+  },
+);
 
 export const configSchema = (agentNames: readonly string[]) =>
   z.strictObject({

@@ -152,12 +152,17 @@ export function sessionApi({ config, panes, sessions, lifecycle, remover, recent
 
     remove: operation("control")
       .input(
-        changing.extend({ allTabs: z.boolean().default(false), worktree: z.enum(worktreeFates).default("remove") }),
+        changing.extend({
+          tabs: z.union([z.literal("all"), z.array(z.string())]).default([]),
+          worktree: z.enum(worktreeFates).default("remove"),
+        }),
       )
       .handler(({ input }) => {
         const session = sessions.require(input.session);
-        const going = input.allTabs ? sessions.tabsOf(session.workspaceId) : [session];
-        return views.during("killing", input.dryRun ? [] : going, () => remover.remove(session, input));
+        const going = sessions
+          .tabsOf(session.workspaceId)
+          .filter(({ id }) => id === session.id || input.tabs === "all" || input.tabs.includes(id));
+        return views.during("killing", input.dryRun ? [] : going, () => remover.remove(session, { ...input, going }));
       }),
 
     wait: operation("read")
@@ -177,7 +182,7 @@ export function sessionApi({ config, panes, sessions, lifecycle, remover, recent
       }),
 
     /** Finds a session, and fails if it has no process to attach to. */
-    running: operation("read")
+    running: operation("control")
       .input(named)
       .handler(({ input }) => ({ id: runningPane(sessions.require(input.session)).session })),
 

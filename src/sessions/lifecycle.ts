@@ -159,6 +159,7 @@ export class Lifecycle {
     const { model, ...rest } = { model: undefined, ...kept, ...given, agent, start: mode };
     const spec = specSchema.parse({ ...rest, ...(model ? { model } : {}) });
     checkSpec(spec);
+    this.workspaceFor(session, dir);
     await launcher.prepare(spec, dir);
 
     if (sessions.find(name)?.id !== id) this.checkNameIsFree(name);
@@ -217,7 +218,9 @@ export class Lifecycle {
     const own = this.parts.workspaces.get(workspaceId);
     if (dir === undefined || dir === own.dir) return own;
     if (this.parts.sessions.tabsOf(workspaceId).length > 1) return { id: newId("w"), dir, worktree: null };
-    return { ...own, dir, worktree: own.worktree && isWithin(dir, own.worktree.path) ? own.worktree : null };
+    if (own.worktree && !isWithin(dir, own.worktree.path))
+      throw new MusterError("That would leave its worktree behind. Keep the path, or start another session there.");
+    return { ...own, dir };
   }
 
   private checkNameIsFree(name: string): void {

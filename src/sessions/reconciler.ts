@@ -30,7 +30,7 @@ const sweepMs = 15_000;
 const lostConversation = "the agent no longer has its conversation. `muster restart --new` starts another";
 
 function describeExit({ exit }: Pane, screen: string): string {
-  if (exit?.signal)
+  if (exit?.code === null)
     return `ended by ${Object.entries(constants.signals).find(([, number]) => number === exit.signal)?.[0] ?? "a signal"}`;
   const lastLines = Bun.stripANSI(screen).trim().split("\n").slice(-8);
   const lastLine = lastLines.findLast((line) => /^\W*error\b/i.test(line)) ?? lastLines.at(-1);
@@ -140,14 +140,16 @@ export class Reconciler {
       }
       case "record exit": {
         // A program's last words may have scrolled just off the top.
-        const { text } = await panes.capture(action.pane, { historyLines: 2 });
+        const captured = await panes.capture(action.pane, { historyLines: 2 });
+        // tmux 3.2 adds a line of its own.
+        const text = captured.text.replace(/.*Pane is dead \((status|signal) .*\s*$/, "");
         const isLost = action.pane.exit?.code && (await this.parts.launcher.hasLostConversation(session));
         if (sessions.get(id)?.launch?.id !== action.pane.launch) return;
         const exit = {
           at: Date.now(),
           reason: isLost ? lostConversation : describeExit(action.pane, text),
           isClean: action.pane.exit?.code === 0,
-          isSignalled: Boolean(action.pane.exit?.signal),
+          isSignalled: action.pane.exit?.code === null,
           isFailure: false,
         };
         return sessions.update(

@@ -3,7 +3,7 @@ import type { WorktreeFate } from "../common/choices";
 import { MusterError } from "../common/errors";
 import type { LoginEnvironment } from "../host/login-environment";
 import type { Panes } from "../tmux/panes";
-import { mergeWorktree } from "../workspaces/merge";
+import { isMerged, mergeWorktree } from "../workspaces/merge";
 import type { WorkspaceStore } from "../workspaces/store";
 import { reasonToKeep, removeWorktree } from "../workspaces/worktrees";
 import type { Lifecycle } from "./lifecycle";
@@ -31,12 +31,13 @@ export class Remover {
 
   constructor(private readonly parts: Parts) {}
 
-  remove(session: Session, how: { worktree: WorktreeFate; allTabs?: boolean; dryRun?: boolean }): Promise<Removal> {
+  remove(session: Session, how: { worktree: WorktreeFate; going?: Session[]; dryRun?: boolean }): Promise<Removal> {
     const { sessions, workspaces, lifecycle, login, panes } = this.parts;
     const { id, name, workspaceId } = session;
     const { dryRun = false } = how;
     return this.turns.take(how.worktree === "merge" ? "merges" : workspaceId, async () => {
-      const going = how.allTabs ? sessions.tabsOf(sessions.require(id).workspaceId) : [sessions.require(id)];
+      sessions.require(id);
+      const going = (how.going ?? [session]).flatMap((tab) => sessions.get(tab.id) ?? []);
       const { worktree } = workspaces.get(workspaceId);
       const sessionIds = going.map((tab) => tab.id);
       const isEmptied = () => sessions.tabsOf(workspaceId).every((tab) => sessionIds.includes(tab.id));
@@ -59,7 +60,9 @@ export class Remover {
         ...workspaces.all().flatMap((other) => (other.id === workspaceId ? [] : other.dir)),
         ...(await panes.currentDirs((pane) => !sessionIds.includes(pane.session))),
       ];
+      const isLeftOut = mergedInto && !dryRun && !(await isMerged(worktree, env));
       const keptBecause =
+        (isLeftOut ? "it has commits that were made during the merge, and are not in it" : undefined) ??
         (how.worktree === "keep" ? "you chose to keep it" : await reasonToKeep(worktree, others, env)) ??
         (dryRun ? undefined : await removeWorktree(worktree, env));
       const { path, branch } = worktree;

@@ -61,6 +61,8 @@ export class SessionStore {
 
   require(nameOrId: string): Session {
     const session = this.find(nameOrId);
+    if (!session && /^s-\w{8}$/.test(nameOrId))
+      throw new MusterError("That session has been removed. `muster ls` lists the others.");
     if (!session) throw new MusterError(`There is no session called "${oneLine(nameOrId)}". \`muster ls\` lists them.`);
     return session;
   }

@@ -22,13 +22,14 @@ const options = {
   "focus-events": "on",
   // The mouse goes to a program that asks for it. Copy mode would swallow the keys that deliver a message.
   mouse: "off",
-  "set-clipboard": "on",
   "terminal-features[90]": "xterm*:extkeys:RGB:clipboard",
 };
 
 export const serverSetup: Command[] = [
   // -q passes over the options that an older tmux lacks.
   ...Object.entries(options).map(([name, value]) => ["set-option", "-gq", name, value]),
+  // Built against a recent ncurses, tmux 3.2 crashes when it passes on a program's clipboard write.
+  ["set-option", "-gF", "set-clipboard", "#{?#{m:3.2*,#{version}},off,on}"],
   // A control client is told of a renamed window, but not of a dead pane, nor of what a hook does directly.
   ["set-hook", "-g", "pane-died", "run-shell -bC 'rename-window -t #{pane_id} exited'"],
 ];

@@ -1,4 +1,4 @@
-import { endProcessGroup } from "../host/processes";
+import { endProcessGroup, sendSignal } from "../host/processes";
 import type { Environment } from "../host/run";
 import { TmuxGone } from "./control";
 import { hub } from "./options";
@@ -100,7 +100,8 @@ export class Panes {
         wroteAt: Number(activity) * 1000,
         isOrphan: owner !== session,
       };
-      if (dead === "1" && (code || signal))
+      // tmux 3.2 does not report a signal, so there the process being gone has to do.
+      if (dead === "1" && (code || signal || !sendSignal(pane.pid, 0)))
         pane.exit = { code: code ? Number(code) : null, signal: Number(signal) || null };
       found.set(session, pane);
     }

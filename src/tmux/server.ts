@@ -12,14 +12,16 @@ import type { Command } from "./protocol";
 
 const howToInstall = "Install it with `sudo apt install tmux` or `brew install tmux`.";
 const layoutNotices = new Set(["%window-close", "%unlinked-window-close", "%window-renamed", "%sessions-changed"]);
+const activityPollMs = 100;
 const longestRetryMs = 10_000;
 
-function checkVersion(banner: string): void {
+/** Such as 303 for 3.3. Throws if it is too old. */
+function versionIn(banner: string): number {
   // Development builds and OpenBSD's give no number, and are new enough.
   const [, major, minor] = /^tmux (?:next-)?(\d+)\.(\d+)/.exec(banner) ?? [];
-  if (major && Number(major) * 100 + Number(minor) < 302) {
-    throw new MusterError(`Muster needs tmux 3.2 or later, and found ${banner.trim()}. Upgrade tmux.`);
-  }
+  const version = major ? Number(major) * 100 + Number(minor) : Number.POSITIVE_INFINITY;
+  if (version < 302) throw new MusterError(`Muster needs tmux 3.2 or later, and found ${banner.trim()}. Upgrade tmux.`);
+  return version;
 }
 
 /** A private tmux server, and the one control client that stays connected to it. */
@@ -35,6 +37,8 @@ export class TmuxServer {
   private readonly env = baseEnvironment();
   private client?: ControlClient;
   private isClosing = false;
+  /** tmux 3.2 crashes if a pane ends while its output is on the way to a control client. There, activity is polled. */
+  private hearsOutput = true;
 
   constructor(
     readonly socket: string,
@@ -70,7 +74,15 @@ export class TmuxServer {
   async connect(): Promise<{ isNew: boolean }> {
     const isNew = await this.ensureRunning();
     const client = new ControlClient(
-      [...this.argv, "-C", "attach-session", "-f", "ignore-size", "-t", `=${hub}`],
+      [
+        ...this.argv,
+        "-C",
+        "attach-session",
+        "-f",
+        this.hearsOutput ? "ignore-size" : "ignore-size,no-output",
+        "-t",
+        `=${hub}`,
+      ],
       this.env,
       {
         output: (pane, escaped) => this.output.emit({ pane, escaped }),
@@ -82,6 +94,7 @@ export class TmuxServer {
     writeFileSync(this.pidFile, String(this.pid));
     this.client = client;
     client.closed.then((reason) => this.reconnect(reason), this.log.failure("reading from tmux"));
+    if (!this.hearsOutput) this.pollActivity(client).catch(() => {}); // It ends with the client.
     this.connected.emit();
     return { isNew };
   }
@@ -92,11 +105,21 @@ export class TmuxServer {
     await this.client?.close();
   }
 
+  private async pollActivity(client: ControlClient): Promise<never> {
+    for (;;) {
+      // tmux counts whole seconds.
+      const isRecent = `#{e|>=:#{window_activity},${Math.floor(Date.now() / 1000) - 1}}`;
+      const [panes = ""] = await client.run(["list-windows", "-t", `=${hub}`, "-f", isRecent, "-F", "#{pane_id}"]);
+      for (const pane of panes.split("\n")) this.output.emit({ pane, escaped: " " });
+      await Bun.sleep(activityPollMs);
+    }
+  }
+
   private async ensureRunning(): Promise<boolean> {
     const tmux = (args: string[], prefix: string[] = []) =>
       run([...prefix, ...this.argv, ...args], { env: this.env, cwd: "/", timeout: 10_000 });
     const [version, probe] = await Promise.all([tmux(["-V"]), tmux(["has-session", "-t", `=${hub}`])]);
-    checkVersion(version.stdout);
+    this.hearsOutput = versionIn(version.stdout) >= 303;
     if (probe.ok || (await this.recoverSocket())) return false;
     // The hub's own window holds a dead pane, which costs no process.
     const start = [

@@ -1,5 +1,5 @@
 import type { JSX } from "@opentui/solid";
-import { createMemo, Show } from "solid-js";
+import { createEffect, createMemo, Show } from "solid-js";
 import type { LiveStore } from "../client/live-store";
 import { layoutActions } from "./actions/layout";
 import { moveActions } from "./actions/move";
@@ -33,6 +33,7 @@ export function App({ store, attachTo }: { store: LiveStore; attachTo?: string }
   paceFrames(ui);
   const attached = store.sessions.find(({ id }) => id === attachTo);
   if (attached) ui.enter(attached, { isFullScreen: true });
+  createEffect(() => attached && ui.session()?.id !== ui.typingTo() && ui.renderer.destroy());
 
   for (const isTyping of [false, true]) {
     useKeys(

@@ -40,7 +40,8 @@ export async function startTui(opening: Promise<LiveStore>, attachTo?: string): 
     await closed.promise;
   } finally {
     renderer.destroy();
-    await Promise.all([renderer.closed, TerminalLink.allClosed()]);
+    // A terminal that has been closed never takes the last output.
+    await Promise.allSettled([Promise.race([renderer.closed, Bun.sleep(1000)]), TerminalLink.allClosed()]);
     await guard.release();
   }
 }

@@ -34,7 +34,7 @@ export function StatusLine() {
       ];
       return { left: [...tabStrip(ui, session, width() - widthOf(right) - 9), statusOf(session)], right };
     }
-    if (ui.page())
+    if (ui.page() && !ui.isTyping())
       return {
         left: [
           muted(" "),
@@ -58,6 +58,17 @@ export function StatusLine() {
     return { left: [muted(" "), ...fitting.flat()], right };
   });
 
+  function whyKeysGoNowhere(): string[] {
+    const [session, key] = [ui.session(), ui.bindings().label];
+    if (!ui.isTyping()) return [];
+    if (!session || session.id !== ui.typingTo())
+      return [`The session that you were typing into is gone. Press ${key("leave", true)}.`];
+    const hasEnded = session.pid === null && ["exited", "stopped", "error"].includes(session.status);
+    return hasEnded
+      ? [`"${session.name}" is not running. Press ${key("leave", true)}, then ${key("restart")} to restart it.`]
+      : [];
+  }
+
   const banner = createMemo((): Line[] => {
     const { outage, preferences } = ui.store;
     const notice = ui.notice();
@@ -65,6 +76,7 @@ export function StatusLine() {
       ? []
       : [preferences.configProblem ?? [], preferences.problems, ui.bindings().problems].flat();
     const lines = [
+      ...whyKeysGoNowhere().flatMap((text) => wrapped(text, width() - 2, "status_waiting")),
       ...(notice ? wrapped(notice.text, width() - 2, notice.isError ? "status_error" : "text") : []),
       ...[outage ?? [], notice ? [] : problems].flat().flatMap((text) => wrapped(text, width() - 2, "status_waiting")),
     ];

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { limits } from "../common/limits";
 import { Git } from "../git/git";
 import type { Environment } from "../host/run";
+import { usableFolder } from "./folder";
 import type { Workspace } from "./store";
 
 export type Changes = { base: string; added: number; removed: number; files: number; patch: string };
@@ -27,7 +28,7 @@ export async function changesIn(
   env: Environment,
   { withPatch = false },
 ): Promise<Changes | null> {
-  const git = new Git(workspace.dir, env);
+  const git = new Git(usableFolder(workspace.dir, "Restore it to see its changes."), env);
   const where = ["--path-format=absolute", "--show-toplevel", "--git-path", "index", "--git-path", "objects"];
   const [top, index, objects] = (await git.ask("rev-parse", ...where))?.split("\n") ?? [];
   if (!top || !index || !objects) return null;

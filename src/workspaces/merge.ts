@@ -3,6 +3,7 @@ import { oneLine } from "../common/text";
 import { Git } from "../git/git";
 import { isMidOperation } from "../git/unsaved-work";
 import type { Environment } from "../host/run";
+import { usableFolder } from "./folder";
 import type { Worktree } from "./worktrees";
 
 async function checkoutOf(git: Git, branch: string): Promise<string | undefined> {
@@ -11,11 +12,22 @@ async function checkoutOf(git: Git, branch: string): Promise<string | undefined>
   return entry?.slice("worktree ".length, entry.lastIndexOf("\nHEAD "));
 }
 
+export async function isMerged({ gitDir, branch, base }: Worktree, env: Environment): Promise<boolean> {
+  return (
+    (await new Git(gitDir, env).ask(
+      "merge-base",
+      "--is-ancestor",
+      `refs/heads/${branch}`,
+      `refs/heads/${base.branch}`,
+    )) !== undefined
+  );
+}
+
 /** Merges the worktree's branch into the one that it was made from, and returns that one's name. */
 export async function mergeWorktree(worktree: Worktree, env: Environment, { dryRun = false }): Promise<string> {
   const { path, gitDir, branch, base } = worktree;
   const refusal = (problem: string) => new MusterError(`Nothing was merged or removed: ${problem}.`);
-  const own = new Git(path, env);
+  const own = new Git(usableFolder(path, `Merge ${branch} with git.`), env);
   if (!base.branch) throw refusal(`${branch} was not made from a branch. Merge it with git`);
   if ((await own.ask("symbolic-ref", "HEAD")) !== `refs/heads/${branch}`)
     throw refusal(`${path} is no longer on ${branch}. Merge what it has with git`);

@@ -305,3 +305,15 @@ test.each(["claude", "codex"])("--continue reopens the folder's last conversatio
   await world.muster("new", "c", "--agent", agent, "--resume");
   await world.reach("c", "waiting");
 });
+
+test.each(["claude", "codex"])(
+  "a message that overflows the composer of real %s in a small pane arrives",
+  async (agent) => {
+    await using world = new World({ agents: true });
+    const { id } = await world.muster("new", "a", "--agent", agent);
+    world.tmux("resize-window", "-t", `=${id}:`, "-x", "46", "-y", "14");
+    const text = Array.from({ length: 90 }, (_, index) => `word${index}`).join(" ");
+    await world.deliver("a", text);
+    await until(() => world.model.requests.at(-1).prompts.at(-1) === text);
+  },
+);

@@ -85,7 +85,10 @@ describe("a session", () => {
 
   test("that quits leaves an exited row with its last screen, also after a reboot", async () => {
     await using world = new World();
-    await world.shell("a", "--", "sh", "-c", "echo last words; exit 3");
+    // Under load, tmux can miss what a program writes in the instant before it ends.
+    await world.shell("a", "--", "sh", "-c", "echo last words; until [ -e ../go ]; do sleep 0.05; done; exit 3");
+    await world.shows("a", "last words");
+    world.write("go", "");
     expect(await world.reach("a", "exited")).toMatchObject({ reason: "exited with code 3: last words", pid: null });
     await world.killDaemon();
     world.tmux("kill-server");
@@ -173,7 +176,7 @@ describe("after a reboot", () => {
     const { pid } = await world.shell("a", "--", "cat");
     await world.shell("finished", "--", "true");
     process.kill(pid, "SIGTERM");
-    expect((await world.reach("a", "exited")).reason).toBe("ended by SIGTERM");
+    expect((await world.reach("a", "exited")).reason).toMatch(/^ended by (SIGTERM|a signal)$/);
     await world.reach("finished", "exited");
     await world.killDaemon("SIGTERM");
     world.tmux("kill-server");

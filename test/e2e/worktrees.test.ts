@@ -177,3 +177,15 @@ test.each([
   expect((await world.shell("a", "--worktree")).dir).toBe(world.path(path));
   expect(world.git("status", "--porcelain")).toBe("");
 });
+
+test("a commit that is made during the merge keeps the worktree, and rm says so", async () => {
+  await using world = new World();
+  const { dir } = await world.shell("a", "--worktree");
+  world.git("-C", dir, "commit", "-qm", "Work", "--allow-empty");
+  world.write(
+    "repo/.git/hooks/post-merge",
+    `#!/bin/sh\nenv -i HOME=$HOME git -C ${dir} commit -qm Late --allow-empty\n`,
+    0o755,
+  );
+  expect((await world.muster("rm", "a", "--merge")).worktree.keptBecause).toContain("during the merge");
+});

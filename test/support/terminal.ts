@@ -11,12 +11,26 @@ export class Terminal {
     { cols = 140, rows = 40, env = {} } = {},
   ) {
     this.socket = world.path(`outer-${crypto.randomUUID().slice(0, 8)}.sock`);
-    const script = '"$@"; echo "[ended $?]"; exec cat';
+    const script = 'trap : INT; "$@"; echo "[ended $?]"; exec cat';
     const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
     const start = ["new-session", "-d", "-x", String(cols), "-y", String(rows), "-c", world.repo];
     this.tmux(
-      ...["set", "-g", "status", "off", ";", "set", "-g", "set-clipboard", "on", ";"],
+      ...[
+        "set",
+        "-g",
+        "status",
+        "off",
+        ";",
+
+        "set",
+        "-g",
+        "set-clipboard",
+        "off",
+        ";",
+      ],
       ...[...start, "/bin/sh", "-c", script, "sh", "env", ...variables, world.program, ...args, ";"],
+      // tmux 3.2 passes over the size that a session is made with.
+      ...["resize-window", "-x", String(cols), "-y", String(rows), ";"],
       ...["pipe-pane", `cat > ${this.socket}.out`],
     );
     world.defer(() => this.tmux("kill-server"));

@@ -14,6 +14,11 @@ export function openScrollback(ui: Ui, { id, name }: SessionView, how: Pick<Page
   ui.page.set({ title: `Scrollback · ${name}`, content, headings: /^(❯|\S*[$#%]) /g, ...how });
 }
 
+function fileIn(heading: string): string {
+  const quoted = / "b\/(.*)"$/.exec(heading)?.[1];
+  return quoted?.replace(/\\(["\\])/g, "$1") ?? heading.replace(/^diff --git "?a\/.*? b\//, "");
+}
+
 function styledPatch(patch: string): string {
   let isInHunk = false;
   const lines = harmless(patch.replaceAll("\r\n", "\n"))
@@ -21,7 +26,7 @@ function styledPatch(patch: string): string {
     .flatMap((line) => {
       if (line.startsWith("diff --git ")) {
         isInHunk = false;
-        return ["", tint("accent", `▌${line.replace(/^diff --git "?a\/.*? "?b\//, "")}`, { bold: true })];
+        return ["", tint("accent", `▌${fileIn(line)}`, { bold: true })];
       }
       isInHunk ||= line.startsWith("@@");
       if (!isInHunk) return /^(index|---|\+\+\+) /.test(line) ? [] : tint("text_muted", line);

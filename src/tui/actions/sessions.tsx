@@ -26,9 +26,13 @@ export function sessionActions(ui: Ui) {
   }
 
   function kill({ id, name, branch, workspaceId }: SessionView, allTabs: boolean): void {
-    const tabs = ui.tabsOf(workspaceId).length;
+    // Only the tabs that the dialog counts, whatever is added while it is open.
+    const shown = ui.tabsOf(workspaceId).map((tab) => tab.id);
+    const tabs = shown.length;
     const remove = (worktree: WorktreeFate) => async () =>
-      ui.say(describeWorktreeFate(await sessions().remove({ session: id, allTabs, worktree }), true));
+      ui.say(
+        describeWorktreeFate(await sessions().remove({ session: id, tabs: allTabs ? shown : [], worktree }), true),
+      );
     const title = allTabs && tabs > 1 ? `Kill "${name}" and its ${plural(tabs - 1, "other tab")}?` : `Kill "${name}"?`;
     const hasWorktree = branch !== null && (allTabs || tabs === 1);
     const detail = hasWorktree

@@ -6,21 +6,26 @@ import type { Ui } from "../state/ui";
 const windowed =
   /(^|\/)(code(-insiders)?|codium|cursor|windsurf|zed(itor)?|subl|mate|gedit|kate|[gm]vim|idea|webstorm|pycharm|goland|clion|rustrover|(xdg-)?open)["']?( |$)/;
 const notFound = 127;
+const fromKeys = ["SIGINT", "SIGQUIT"] as const;
+const ignore = () => {};
 
 export async function openInEditor({ renderer, settings }: Ui, dir: string): Promise<void> {
   const editor = settings().editor || process.env.VISUAL || process.env.EDITOR;
   if (!editor) throw new MusterError("No editor is set. Run `muster editor COMMAND`, or set $EDITOR.");
   // The setting is a command line, and the folder only ever an argument.
-  const argv = ["/bin/sh", "-c", `${editor} "$1"`, "sh", dir];
+  const argv = ["/bin/sh", "-c", `trap : INT QUIT; ${editor} "$1"`, "sh", dir];
   let code: number;
   if (windowed.test(editor)) {
     code = await Bun.spawn(argv, { cwd: dir, stdio: ["ignore", "ignore", "ignore"], detached: true }).exited;
   } else {
     await renderer.suspend();
+    // Ctrl+C and Ctrl+\ are the editor's, though the terminal signals this process too.
+    for (const signal of fromKeys) process.on(signal, ignore);
     try {
       code = await Bun.spawn(argv, { cwd: dir, stdio: ["inherit", "inherit", "inherit"] }).exited;
     } finally {
       await renderer.resume();
+      for (const signal of fromKeys) process.off(signal, ignore);
     }
   }
   const problem = code === notFound ? "was not found" : `ended with code ${code}`;

@@ -15,8 +15,11 @@ export function guardTerminal(renderer: CliRenderer) {
   const watcher = Bun.spawn(["/bin/sh", "-c", script], { stdio: ["pipe", "inherit", "ignore"], cwd: "/" });
 
   process.on("SIGTSTP", async () => {
-    await renderer.suspend();
-    process.once("SIGCONT", () => renderer.resume());
+    // If an editor has the terminal, it keeps it.
+    if (renderer.currentControlState !== "explicit_suspended") {
+      await renderer.suspend();
+      process.once("SIGCONT", () => renderer.resume());
+    }
     process.kill(process.pid, "SIGSTOP");
   });
 

@@ -1,6 +1,6 @@
 import { oneLine } from "../../common/text";
 import { type CommandName, commands } from "./commands";
-import { isSpare, labelOf, parseStroke, type Stroke } from "./strokes";
+import { isSentByAnyTerminal, isSpare, labelOf, parseStroke, type Stroke } from "./strokes";
 
 export type Bindings = {
   /** A command's keys in the list or, with `isTyping`, those that also work in a session. */
@@ -22,7 +22,8 @@ function readLine(name: CommandName, value: unknown, taken: Map<string, CommandN
     if (owner) return `${labelOf(stroke)} is already given to ${owner}. Choose another key`;
     strokes.push(stroke);
   }
-  if (name === "leave" && !strokes.some(isSpare)) return 'it needs a key that types no text, such as "ctrl+g"';
+  if (name === "leave" && !strokes.filter(isSpare).some(isSentByAnyTerminal))
+    return 'it needs a key that types no text and that any terminal can send, such as "ctrl+g"';
   return strokes;
 }
 

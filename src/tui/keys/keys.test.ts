@@ -17,6 +17,7 @@ test.each([
   ["PgUp", "PgUp"],
   ["f12", "F12"],
   ["ctrl+", undefined],
+  ["shift+1", undefined],
   ["hyper+x", undefined],
   ["constructor", undefined],
   ["\x1b", undefined],
@@ -36,10 +37,13 @@ test("a key that the user gives to one command is taken from its default owner",
   expect(bindings.problems).toEqual([expect.stringContaining("keys.restart: n is already given to kill")]);
 });
 
-test.each([{ leave: "q" }, { leave: [] }, { quit: "ctrl+q" }])("%j still leaves a way out of a session", (keys) => {
-  const bindings = resolveBindings(keys);
-  expect([bindings.label("leave", true), bindings.problems.length]).toEqual(["Ctrl+Q", 1]);
-});
+test.each([{ leave: "q" }, { leave: "ctrl+h" }, { leave: "ctrl+shift+q" }, { leave: [] }, { quit: "ctrl+q" }])(
+  "%j still leaves a way out of a session",
+  (keys) => {
+    const bindings = resolveBindings(keys);
+    expect([bindings.label("leave", true), bindings.problems.length]).toEqual(["Ctrl+Q", 1]);
+  },
+);
 
 test("docs/keys.md lists the commands as they are (UPDATE_DOCS=1 rewrites it)", () => {
   const file = join(import.meta.dir, "../../../docs/keys.md");

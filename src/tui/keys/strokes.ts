@@ -47,7 +47,8 @@ export function parseStroke(text: string): Stroke | undefined {
     if (!modifier) return undefined;
     stroke[modifier] = true;
   }
-  return stroke;
+  // Which symbol Shift makes depends on the keyboard, so the symbol itself is written.
+  return stroke.shift && isCharacter(name) && name === name.toUpperCase() ? undefined : stroke;
 }
 
 const isChord = ({ ctrl, meta, super: command }: Stroke) => ctrl || meta || command;
@@ -55,6 +56,17 @@ const isChord = ({ ctrl, meta, super: command }: Stroke) => ctrl || meta || comm
 /** Whether a session can spare the key: it is no part of ordinary typing and editing. */
 export const isSpare = (stroke: Stroke): boolean =>
   isChord(stroke) || /^f\d/.test(stroke.name) || (stroke.shift && !isCharacter(stroke.name));
+
+export const isText = (stroke: Stroke): boolean =>
+  !isChord(stroke) &&
+  (!Object.hasOwn(labels, stroke.name) || ["space", "return", "backspace", "tab"].includes(stroke.name));
+
+/** Without the Kitty protocol, Ctrl+H is Backspace, Ctrl+Shift+Q is Ctrl+Q, and many a chord is not sent at all. */
+export function isSentByAnyTerminal({ name, ctrl, shift, super: command }: Stroke): boolean {
+  if (command) return false;
+  if (isCharacter(name)) return !ctrl || (!shift && /^[a-gkln-z\\\]]$/.test(name));
+  return !((ctrl || shift) && ["return", "backspace", "escape", "tab"].includes(name));
+}
 
 export function labelOf(stroke: Stroke): string {
   const { name, ctrl, meta, shift } = stroke;

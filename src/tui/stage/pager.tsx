@@ -1,3 +1,4 @@
+import { useKeyboard, usePaste } from "@opentui/solid";
 import { createEffect, createMemo, createSignal, Show } from "solid-js";
 import { clamp } from "../../common/choices";
 import { messageOf } from "../../common/errors";
@@ -8,7 +9,8 @@ import { Lines } from "../draw/lines";
 import { hint, muted } from "../draw/spans";
 import { paint } from "../draw/theme";
 import { copy } from "../host/clipboard";
-import { type Key, useKeys } from "../keys/use-keys";
+import { isText } from "../keys/strokes";
+import { type Key, strokesOf, useKeys } from "../keys/use-keys";
 import { useUi } from "../state/ui";
 import { pickedText } from "./copying";
 import { Emulator } from "./emulator";
@@ -114,8 +116,16 @@ export function Pager(props: { page: Page; area: Area }) {
     { keys: "esc ctrl+c", run: () => searchAfresh(false) },
     { keys: "up down", run: (index) => goToMatch(index * 2 - 1) },
   ];
+  // Scrolled back in the middle of typing, it is like any terminal's scrollback: text goes to the session, and ends it.
+  const passesText = () => isScrollback && ui.isTyping() && !isSearching() && !query();
+  const withoutText = (key: Key): Key => ({ ...key, keys: strokesOf(key).filter((stroke) => !isText(stroke)) });
+  useKeyboard((event) => passesText() && isText({ ...event, super: false }) && close());
+  usePaste(() => passesText() && close());
   useKeys(
-    () => [...(isSearching() ? searching : reading), { keys: ui.bindings().strokes("leave", true), run: close }],
+    () => [
+      ...(isSearching() ? searching : passesText() ? reading.map(withoutText) : reading),
+      { keys: ui.bindings().strokes("leave", true), run: close },
+    ],
     {
       priority: 5,
       enabled: () => !ui.dialog(),
@@ -127,7 +137,7 @@ export function Pager(props: { page: Page; area: Area }) {
   const position = () => `${Math.min(top() + height(), text().rowCount)}/${text().rowCount}`;
   const footer = () => [
     muted(" "),
-    ...(query() ? hint("n", `${found()}`) : hint("/", "search", () => setSearching(true))),
+    ...(query() ? hint("n", `${found()}`) : hint(passesText() ? "Ctrl+F" : "/", "search", () => setSearching(true))),
     ...hint("Esc", "close", close),
     muted(`${position()} `),
   ];

@@ -1,4 +1,6 @@
+import { useKeyboard } from "@opentui/solid";
 import { createComputed, createMemo, Index, Show } from "solid-js";
+import { Timers } from "../../common/async";
 import type { SessionView, View } from "../../daemon/api-types";
 import { sessionColours } from "../draw/theme";
 import type { Row } from "../state/selection";
@@ -7,6 +9,8 @@ import { Dashboard } from "./dashboard";
 import { type Area, cellsIn, gridSize, tile } from "./grid";
 import { SessionPane } from "./session-pane";
 import { Welcome } from "./welcome";
+
+const retakeMs = 500;
 
 /** What is beside the list: the selected session, a grid of sessions, or a section's dashboard. */
 export function Stage(props: { area: Area }) {
@@ -33,7 +37,11 @@ export function Stage(props: { area: Area }) {
     { equals: Bun.deepEquals },
   );
   // If the daemon is away, this runs again with the next connection.
-  createComputed(() => ui.store.api.viewers.look(view()).catch(() => {}));
+  const report = () => ui.store.api.viewers.look(view()).catch(() => {});
+  createComputed(report);
+  // Another UI may have taken the session's size meanwhile. Typing here takes it back.
+  const timers = new Timers();
+  useKeyboard(() => ui.isTyping() && timers.ensure("report", retakeMs, report));
 
   return (
     <>

@@ -3,6 +3,12 @@ import { glyphOf } from "../draw/session";
 import { fit, muted, type Span, widthOf } from "../draw/spans";
 import type { Ui } from "../state/ui";
 
+/** Tabs' names tend to differ at their ends, so the middle is what is left out. */
+function shortened(name: string, width: number): string {
+  const whole = Bun.stringWidth(name);
+  return whole <= width ? name : fit(name, Math.ceil(width / 2)) + Bun.sliceAnsi(name, whole - Math.floor(width / 2));
+}
+
 /** A workspace's tabs and a button for another, within `width`. The active tab is always among them. */
 export function tabStrip(ui: Ui, active: SessionView, width: number): Span[] {
   const tabs = ui.tabsOf(active.workspaceId);
@@ -13,7 +19,11 @@ export function tabStrip(ui: Ui, active: SessionView, width: number): Span[] {
     const spans: Span[] = [
       { text: open ?? "", fg: "accent" },
       glyphOf(tab),
-      { text: fit(ui.titleOf(tab), nameWidth), fg: isActive ? "text" : "text_muted", bold: isActive },
+      {
+        text: shortened(ui.titleOf(tab), isActive ? Math.max(nameWidth, width - 12) : nameWidth),
+        fg: isActive ? "text" : "text_muted",
+        bold: isActive,
+      },
       { text: `${tab.unread ? "✱" : ""}${close}`, fg: "accent" },
     ];
     return spans.map(
@@ -26,14 +36,18 @@ export function tabStrip(ui: Ui, active: SessionView, width: number): Span[] {
     if (end - 1 > at) end--;
     else start++;
   }
+  const more = (arrow: string, tab?: SessionView): Span => ({
+    ...muted(tab ? arrow : ""),
+    onClick: () => tab && ui.select(tab),
+  });
   const add = () => {
     ui.select(active);
     ui.run("new-tab");
   };
   return [
-    muted(start > 0 ? "‹" : ""),
+    more("‹", tabs[start - 1]),
     ...pills.slice(start, end).flat(),
-    muted(end < pills.length ? "›" : ""),
+    more("›", tabs[end]),
     { text: " + ", fg: "accent", bold: true, onClick: add },
   ];
 }

@@ -124,9 +124,8 @@ export function createUi(store: LiveStore, { isAttach }: { isAttach: boolean }) 
     enter(session: SessionView, { isFullScreen = !settings().single_window } = {}): void {
       ui.page.set(undefined);
       if (!isTyping()) wantsFullScreen.set(isFullScreen);
-      selection.select(session, { isTyping: isTyping() || session.pid !== null });
-      if (session.pid === null)
-        say(`"${session.name}" is not running. Press ${ui.bindings().label("restart")} to restart it.`);
+      // One that is not running takes the keyboard too, or words meant for it would be commands.
+      selection.select(session, { isTyping: true });
     },
 
     /** A session's name for a tab or the terminal's title. */

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { openOn } from "../../support/terminal";
-import { until, World } from "../../support/world";
+import { isAlive, until, World } from "../../support/world";
 
 const modes = String.raw`\033[?2004h\033[?1002h\033[?1006h\033[>4;2m`;
 
@@ -97,6 +97,10 @@ test("only the viewer that drives a session sets its size", async () => {
   small.press("C-q", "k");
   await small.shows("a$");
   expect(await size("a")).toBe("103x37");
+  small.press("Enter");
+  await until(async () => (await size("a")) === "48x21");
+  big.type("x");
+  await until(async () => (await size("a")) === "103x37");
   expect((await world.muster("ls")).map(({ unread }) => unread)).toEqual([false, false]);
 });
 
@@ -119,3 +123,11 @@ test.each(["SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGKILL", "SIGSEGV"])(
     await world.shows("a", "alive-2");
   },
 );
+
+test("the TUI ends when its terminal is closed", async () => {
+  await using world = new World();
+  const tui = await openOn(world, ["a"]);
+  const { pid } = tui;
+  tui.tmux("kill-server");
+  await until(() => !isAlive(pid));
+});

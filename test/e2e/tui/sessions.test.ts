@@ -90,7 +90,7 @@ test("rename, stop and refresh; an operation under way shows on its row in every
   await tui.shows(/■ late +stopped/);
   tui.press("Enter");
   await tui.shows("is not running");
-  tui.press("C-r");
+  tui.type("do it\r\x11\x12");
   await tui.shows("Refreshed");
   await tui.shows("ready");
 });
@@ -161,6 +161,21 @@ test("e opens the folder in a windowed editor, or lends the terminal to any othe
   tui.type("q words\r");
   await tui.selects("a");
   expect(world.file("typed")).toBe("q words\n");
+  tui.tmux("send-keys", "e");
+  await tui.hides("Muster");
+  await tui.until(() => tui.screen.split("editing").length === 3);
+  tui.press("C-c");
+  await tui.shows("ended with code 130");
   await world.muster("editor", "");
   expect(await world.muster("editor")).toEqual({ editor: null });
+});
+
+test("killing a workspace spares a tab that was added while the question was open", async () => {
+  await using world = new World();
+  const tui = await openOn(world, ["a"]);
+  tui.type("D");
+  await tui.shows('Kill "a"?');
+  await world.shell("late", "--tab-of", "a");
+  tui.press("Enter");
+  await tui.lists("late");
 });
