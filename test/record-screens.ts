@@ -2,7 +2,7 @@
 // A scene is recognised by its own text, never by Muster's reading of it.
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { projectRoot, until, World } from "./support/world";
+import { projectRoot, repeatUntil, until, World } from "./support/world";
 
 const sizes = [
   [120, 40],
@@ -27,10 +27,38 @@ const looks = {
     retrying: /Reconnecting/,
     menu: /Select Model/,
   },
+  opencode: {
+    ready: /ctrl\+p commands/,
+    interrupted: /interrupted/,
+    busy: /[⬝■]{8}/,
+    permission: /Allow once/,
+    limit: /retrying/,
+  },
+  qwen: {
+    ready: /Type your message/,
+    interrupted: /cancelled/,
+    busy: /esc\s+to\s+cancel\)\s+─/,
+    permission: /allow once/,
+    limit: /cancel\)/,
+  },
+  kimi: {
+    ready: /context: /,
+    interrupted: /Interrupted/,
+    busy: /\n {2}(\S+ (Working|Waiting|Thinking)|[🌑-🌘])|Running a command(?![\s\S]*(Interrupted|✨))/u,
+    permission: /Approve once/,
+    limit: /Retrying/,
+  },
+  gemini: {
+    ready: /Type your message/,
+    interrupted: /cancelled/,
+    busy: /\(esc to cancel, \d/,
+    permission: /Allow once/,
+    limit: /Cooling|Retrying/,
+  },
 };
 
 async function record(agent: string, [cols, rows]: number[], folder: string, isShaded: boolean) {
-  await using world = new World({ agents: true });
+  await using world = new World({ agents: agent });
   const look = looks[agent];
   const scenes = [];
   let target = "";
@@ -41,7 +69,8 @@ async function record(agent: string, [cols, rows]: number[], folder: string, isS
       () => text.test(screen()),
       () => `${agent}: ${text} in\n${screen()}`,
     );
-  const isBusy = () => busy.test(screen());
+  const isBusy = () => (look.busy ?? busy).test(screen());
+  const isMain = agent === "claude" || agent === "codex";
   const keys = (...names: string[]) => world.tmux("send-keys", "-t", target, ...names);
 
   async function start(name: string, ...args: string[]) {
@@ -56,8 +85,17 @@ async function record(agent: string, [cols, rows]: number[], folder: string, isS
 
   async function submit(text: string) {
     await paste(text);
+    await Bun.sleep(300);
     keys("Enter");
   }
+
+  /** OpenCode wants Esc twice. */
+  const interrupt = () =>
+    repeatUntil(
+      () => !isBusy(),
+      () => keys("Escape"),
+      700,
+    );
 
   async function save(scene: string, status: string, text: RegExp, draft: string | null = null) {
     await see(text);
@@ -74,9 +112,14 @@ async function record(agent: string, [cols, rows]: number[], folder: string, isS
   await world.muster("daemon", "start");
   if (!isShaded) world.tmux("set-option", "-g", "window-style", "default");
   world.git("init", "-q", world.path("untrusted"));
-  await start("untrusted", "--dir", world.path("untrusted"));
-  await save("trust", "waiting", /Trust this folder/);
+  if (agent !== "opencode" && agent !== "qwen") {
+    await start("untrusted", "--dir", world.path("untrusted"));
+    await save("trust", "waiting", /Trust this folder|Trust folder/);
+    await world.muster("rm", "untrusted");
+  }
+  await world.muster("trust", world.repo);
 
+  world.write("repo/slow", "sleep 60");
   await start("main");
   await save("fresh", "idle", look.ready);
   await paste("a draft");
@@ -85,32 +128,44 @@ async function record(agent: string, [cols, rows]: number[], folder: string, isS
   await submit("[[quote]]");
   await save("quoting", "idle", /Tab to amend/);
   await paste("1. Yes");
-  await save("quoting-draft", "idle", look.finished, "1. Yes");
+  await save("quoting-draft", "idle", look.finished ?? /1\. Yes/, "1. Yes");
   keys("C-u");
 
   await submit("[[late: never]]");
-  await save("thinking", "working", busy);
-  keys("Escape");
-  await until(() => !isBusy());
+  await save("thinking", "working", look.busy ?? busy);
+  await interrupt();
   keys("C-u");
   await submit("[[hold: never]]");
   await save("streaming", "working", /Step 4 of/);
-  keys("Escape");
+  await interrupt();
   await save("interrupted", "idle", look.interrupted);
 
-  await submit("[[run: touch ../x; sleep 60]]");
-  await save("permission", "waiting", /touch \.\.\/x[\s\S]*1\. Yes/);
+  await submit("[[run: touch x; sh slow]]");
+  await save("permission", "waiting", look.permission ?? /touch x[\s\S]*1\. Yes/);
   keys("Enter");
-  await until(() => world.file("x") === "");
-  await save("long-tool", "working", busy);
-  keys("Escape");
-  await until(() => !isBusy());
+  await until(() => world.file("repo/x") === "");
+  await save("long-tool", "working", look.busy ?? busy);
+  await interrupt();
 
-  await submit("[[run: touch ../y]]");
-  await see(/touch \.\.\/y[\s\S]*1\. Yes/);
+  await submit("[[run: touch y]]");
+  await see(look.permission ?? /touch y[\s\S]*1\. Yes/);
   await Bun.sleep(400);
   keys("Escape");
   await save("denied", "idle", look.ready);
+
+  if (!isMain) {
+    await until(() => !isBusy(), screen);
+    await submit("[[ask]]");
+    await save("question", "waiting", /Green/);
+    keys("Escape");
+    await until(() => look.ready.test(screen()) && !isBusy() && !/Matches the links/.test(screen()), screen);
+    await submit("[[fail: 401]]");
+    await save("login-error", "error", /this\s+failure|request failed/);
+    await submit("[[fail: 429]]");
+    // Only some say, while they retry, what the failure was.
+    await save("retrying", ["kimi", "gemini"].includes(agent) ? "limited" : "working", look.limit);
+    return scenes;
+  }
 
   await submit("[[fail: 500]]");
   if (agent === "claude") await save("retrying", "working", look.retrying);

@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { condaProgram } from "./support/conda";
+import { moreAgents, newerNode } from "./support/more-agents";
 
 const otherTmuxVersions = ["3.2a", "3.6a"];
 const isFull = process.argv.includes("--full");
@@ -46,6 +47,12 @@ if (picked.length > 0) {
   suite("unit", ["./src"]);
   suite("end-to-end", ["./test/e2e"]);
   suite("install", ["./test/install"], { needsNetwork: true });
+}
+
+if (isFull && picked.length === 0) {
+  if (newerNode())
+    suite("more agents", ["./test/e2e/conformance.test.ts"], { env: { MUSTER_TEST_AGENTS: moreAgents.join() } });
+  else skip("the tests of the other four agents, one of which needs a Node that micromamba installs");
 }
 
 for (const version of isFull ? otherTmuxVersions : []) {

@@ -1,3 +1,5 @@
+import type { Launch, LaunchRequest } from "./definition";
+
 export const flag = (name: string, value: string | undefined): string[] => (value === undefined ? [] : [name, value]);
 
 /** The arguments without the given words, nor the value that follows one of `valued`. */
@@ -6,4 +8,21 @@ export function without(args: string[], words: { bare: string[]; valued: string[
     const isValue = !arg.startsWith("-") && words.valued.includes(args[index - 1] ?? "");
     return !isValue && !words.bare.includes(arg) && !words.valued.includes(arg.split("=", 1)[0] ?? "");
   });
+}
+
+/** For an agent that takes `--session-id` for a new conversation and `--resume` for an old one. */
+export function chosenConversation(
+  { configured, args, conversation }: LaunchRequest,
+  program: string,
+  ours: string[],
+  conversationFlags: Parameters<typeof without>[1],
+): Launch {
+  const command = configured.command ?? program;
+  const [fromConfig, fromSession] = [without(configured.args, conversationFlags), without(args, conversationFlags)];
+  const userChooses = fromConfig.length < configured.args.length || fromSession.length < args.length;
+  if (userChooses && !conversation) return { argv: [command, ...configured.args, ...ours, ...args] };
+
+  const conversationId = conversation?.id ?? crypto.randomUUID();
+  const choice = [conversation?.exists ? "--resume" : "--session-id", conversationId];
+  return { argv: [command, ...fromConfig, ...ours, ...choice, ...fromSession], conversationId };
 }

@@ -1,13 +1,17 @@
 import type { Status } from "../common/status";
 import type { Environment } from "../host/run";
+import type { Failure } from "./failures";
+import type { Menu } from "./menus";
 import type { ScreenRule } from "./rules";
 import type { Composer, Screen } from "./screen";
 
-export type Verdict = { status: Status; reason: string };
+export type Verdict = { status: Status; reason: string; failure?: Failure };
 
 /** What one call of a hook tells Muster. */
 export type HookReport = {
   verdict?: Verdict;
+  /** From an agent whose hooks miss no change of state, so that they can outrank its screen. */
+  live?: Verdict;
   conversationId?: string;
   /** The text of a prompt that the agent has accepted. */
   prompt?: string;
@@ -17,7 +21,27 @@ export type HookReport = {
   precedesDialog?: boolean;
 };
 
-export type Said = { by: "user" | "agent" | "tool" | "output"; text: string };
+/** One thing that a transcript records: something said, the size of the context, or a failed request. */
+export type Entry = {
+  by?: "user" | "agent" | "tool" | "output";
+  text?: string;
+  at?: number;
+  contextTokens?: number;
+  failure?: Failure;
+};
+
+export type Transcript = {
+  /** The file that holds a conversation. */
+  find(conversationId: string, env: Environment): string | undefined;
+  /** A folder's conversations, with when each was last written. */
+  list(dir: string, env: Environment): Promise<{ id: string; at: number }[]>;
+  read(record: unknown): Entry[];
+  /** For a database rather than JSON lines: the records that have changed since the offset. */
+  rows?(file: string, conversationId: string, after: number): { records: unknown[]; offset: number };
+};
+
+/** A value in one of the agent's own files, which is TOML if its name says so and otherwise JSON. */
+export type Setting = { file: string; path: string[]; value: unknown };
 
 export type StateReport = { verdict: Verdict; conversationId: string; startedAt: number; hasBackgroundJobs: boolean };
 
@@ -27,6 +51,9 @@ export type LaunchRequest = {
   args: string[];
   model?: string;
   effort?: string;
+  autocompact?: string;
+  /** The repository's shared git folder, for an agent that `isSandboxed`. */
+  gitDir?: string;
   env: Environment;
   /** `exists` is false for a conversation that the agent has nothing saved of. Absent on a first launch. */
   conversation?: { id: string; exists: boolean };
@@ -40,6 +67,8 @@ export type Launch = {
   argv: string[];
   /** Set where the launch itself decides the conversation. */
   conversationId?: string;
+  /** Variables on top of the session's. */
+  env?: Environment;
   /** Files that the launch needs, by path under `filesDir`. */
   files?: Record<string, string>;
 };
@@ -53,18 +82,33 @@ export type Input =
       commandLike: RegExp;
       /** What the composer shows in place of a long paste. */
       collapsed: RegExp;
+      /** Its hooks can hold back a dialog, so it can be typed into during a turn. */
+      isSafeMidTurn?: boolean;
+      /** How soon after a paste it would take the submit key for part of it. */
+      settleMs?: number;
     }
-  | { /** The text runs as typed, so only the user may send it. */ kind: "terminal" };
+  | {
+      /** The text runs as typed, so only the user may send it. */ kind: "terminal";
+      /** It reads the keyboard during a turn too, so only its rules say when it is ready. */
+      isAgent?: boolean;
+    };
 
 /** All that Muster knows of one agent CLI. */
 export type Agent = {
   name: string;
   /** What to do when its program cannot be found. */
   installHint: string;
-  /** Which of `--model` and `--effort` it takes. */
-  options: ("model" | "effort")[];
+  options: ("model" | "effort" | "autocompact")[];
+  isSandboxed?: boolean;
   /** Arguments for the choices that only an agent has. */
-  flags?: { continue: string[]; resume: string[]; autoApprove: string[] };
+  flags?: {
+    continue?: string[];
+    resume?: string[];
+    /** For an agent from a file: it can go back to a conversation. */
+    resumes?: boolean;
+    autoApprove?: string[];
+    fork?(conversationId: string, dir: string): string[];
+  };
   launch(request: LaunchRequest): Launch;
   /** Tried in order. */
   rules: ScreenRule[];
@@ -76,5 +120,14 @@ export type Agent = {
   /** Reads the fields of an OSC 7501 status report. */
   readStatusCode?(fields: Record<string, string>): Verdict | undefined;
   conversationInTitle?(title: string, env: Environment): string | undefined;
-  transcript?: { find(conversationId: string, env: Environment): string | undefined; read(record: unknown): Said[] };
+  conversationOnScreen?(screen: Screen): string | undefined;
+  /** For dialogs that are not a plain list. */
+  findMenu?(screen: Screen): Menu | undefined;
+  transcript?: Transcript;
+  /** The process that has a conversation open, wherever that runs. */
+  holderOf?(conversationId: string, env: Environment): number | undefined;
+  /** The setting that answers its question whether to trust a folder. */
+  trust?(dir: string, env: Environment): Setting;
+  /** `ask` runs its program with these arguments. None may spend tokens. */
+  detect?(ask: (...args: string[]) => Promise<string>): Promise<{ models: string[]; efforts: string[] }>;
 };

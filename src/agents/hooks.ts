@@ -19,11 +19,20 @@ const text = z.string().optional().catch(undefined);
 
 const payloadSchema = z.object({
   hook_event_name: z.string(),
-  session_id: z.guid().optional().catch(undefined),
+  // It becomes an argument and part of a file's name.
+  session_id: z
+    .string()
+    .regex(/^\w[\w-]{7,99}$/)
+    .optional()
+    .catch(undefined),
   agent_id: text,
   source: text,
   prompt: text,
   error: text,
+  error_details: text,
+  message: text,
+  status: z.number().optional().catch(undefined),
+  notification_type: text,
   last_assistant_message: text,
   tool_name: text,
   tool_use_id: text,
@@ -45,6 +54,11 @@ export const toolReport = (payload: HookPayload, isStarting: boolean): HookRepor
   precedesDialog: isStarting,
 });
 
+export const liveStates = {
+  idle: { status: "idle", reason: "ready" },
+  working: { status: "working", reason: "in a turn" },
+} as const;
+
 type Readers = Record<string, (payload: HookPayload) => HookReport>;
 
 const commonReaders: Readers = {
@@ -60,13 +74,14 @@ const commonReaders: Readers = {
   Stop: () => ({ verdict: { status: "idle", reason: "turn finished" } }),
 };
 
-/** Makes an agent's `readHook` from the common events and its own. */
-export function hookReader(ownReaders: Readers) {
+/** Makes an agent's `readHook` from the common events and its own. `isComplete` if some hook follows Esc too. */
+export function hookReader(ownReaders: Readers, { isComplete = false } = {}) {
   const readers = new Map(Object.entries({ ...commonReaders, ...ownReaders }));
   return (json: unknown): HookReport | undefined => {
     const payload = payloadSchema.safeParse(json).data;
     const report = payload && readers.get(payload.hook_event_name)?.(payload);
-    if (!payload?.agent_id) return report && { ...report, conversationId: payload?.session_id };
+    const live = report?.live ?? (isComplete && !report?.verdict?.failure ? report?.verdict : undefined);
+    if (!payload?.agent_id) return report && { ...report, live, conversationId: payload?.session_id };
     // A subagent's dialogs open in the same pane, but its turns and conversation are its own.
     return {
       tool: report?.tool,

@@ -19,6 +19,7 @@ const regions = {
   },
   /** What is under the composer. */
   footer: ({ lines }, composer) => (composer ? lines.slice(composer.bottom + 1).join("\n") : ""),
+  above: ({ lines }, composer) => lines.slice(0, composer?.top ?? 0).join("\n"),
   /** The entry just above the composer, from its mark at the left edge. An answer's own lines are indented. */
   latest: ({ lines }, composer) => {
     const above = lines.slice(0, composer?.top ?? 0);
@@ -37,7 +38,7 @@ export type ScreenRule = {
   /** Every region named must match. */
   when: Partial<Record<Region, RegExp>>;
   composer?: "absent" | "shown" | "empty";
-  /** Its last match in the region, or that match's first group, is a better reason. */
+  /** Its last match in the region, or that match's groups, is a better reason. */
   quote?: [Region, RegExp];
   /** The turn is still running, as when a failed request is being retried. */
   isMidTurn?: boolean;
@@ -62,7 +63,7 @@ export function matchRules(rules: ScreenRule[], screen: Screen, composer: Compos
     if (!rule) return undefined;
     const quoted = rule.quote && [...textOf(rule.quote[0]).matchAll(rule.quote[1])].at(-1);
     const reason = quoted
-      ? (quoted[1] ?? quoted[0])
+      ? quoted.slice(1).filter(Boolean).join(": ") || quoted[0]
       : rule.reason.replace("{program}", () => screen.program || "a command");
     return { rule: rule.id, status: rule.status, reason: oneLine(reason), isMidTurn: rule.isMidTurn };
   };
@@ -71,3 +72,13 @@ export function matchRules(rules: ScreenRule[], screen: Screen, composer: Compos
 
 /** Quotes the question that a dialog asks. */
 export const theQuestion: ScreenRule["quote"] = ["screen", /^ {0,4}(\p{L}[^\n?]{8,200}\?)(?: |$)/gmu];
+
+/** Quotes the tool and its subject, or else the question, of a dialog drawn in a box. */
+export const askedInBox: ScreenRule["quote"] = [
+  "screen",
+  /^ {0,2}│ (?:\? +(\w+) +(.+?)(?: ←)?|(?!Allow execution)(\p{L}.{8,}\?)) *│$/gmu,
+];
+
+/** Matches a line that starts so, if all that follows it is indented this far. */
+export const lastEntry = (start: RegExp, indent: number): RegExp =>
+  new RegExp(`^${start.source}(?![\\s\\S]*^ {0,${indent - 1}}\\S)`, "m");

@@ -53,7 +53,19 @@ function withoutDim(styled: string): string {
 }
 
 // A border starts at the left edge, which an agent's answer never reaches. It may hold a label.
-const isBorder = (line: string) => /^─{3}.*─$/.test(line);
+export const isBorder = (line: string): boolean => /^─{3}.*─$/.test(line);
+
+/** A composer from its lines, without their frame. */
+export function composerOf(
+  inside: string[],
+  { top, bottom, placeholder }: { top: number; bottom: number; placeholder?: RegExp },
+): Composer {
+  const text = inside
+    .map((line) => line.replaceAll("\u200b", "").trim())
+    .join("\n")
+    .trim();
+  return { text: placeholder?.test(text) ? "" : text, top, bottom };
+}
 
 type Style = { marker: RegExp; placeholder: RegExp };
 

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { listMenu } from "./menus";
 import { findAgent } from "./registry";
 import { readScreen } from "./screen";
 import { readStatus } from "./status";
@@ -9,7 +10,7 @@ const folder = (agent) => join(import.meta.dir, "../../test/screens", agent);
 const saved = (agent, file) => readFileSync(join(folder(agent), file), "utf8");
 const read = (agent, source, signals?) => readStatus(findAgent(agent), readScreen(source), signals);
 
-describe.each(["claude", "codex"])("recorded screens of %s", (agent) => {
+describe.each(["claude", "codex", "opencode", "qwen", "kimi", "gemini"])("recorded screens of %s", (agent) => {
   test.each(Bun.JSONL.parse(saved(agent, "scenes.jsonl")))("$file is $status", ({ file, title, status, draft }) => {
     const text = saved(agent, file);
     for (const source of [{ text, title }, { text }]) {
@@ -17,6 +18,17 @@ describe.each(["claude", "codex"])("recorded screens of %s", (agent) => {
       expect([reading.status, reading.composer?.text || null]).toEqual([status, draft]);
     }
     expect(read(agent, { text: Bun.stripANSI(text) }).status).toBe(status);
+  });
+
+  const dialogs = Bun.JSONL.parse(saved(agent, "scenes.jsonl")).filter(({ file }) =>
+    /^(permission|question|trust)/.test(file),
+  );
+  test.each(dialogs)("$file has its choices", ({ file }) => {
+    const { choices, selected } = (findAgent(agent).findMenu ?? listMenu)(readScreen({ text: saved(agent, file) }));
+    expect(selected).toBe(0);
+    if (file.startsWith("question")) expect(choices.slice(0, 2)).toEqual(["Green", "Blue"]);
+    else expect(choices.slice(0, 4).join("\n")).toMatch(/^(Yes|Allow|Approve|Trust)/m);
+    if (file.startsWith("permission")) expect(choices.join("\n")).toMatch(/^(No|Reject)/m);
   });
 
   test("a screen that no rule knows is unknown", () => {

@@ -49,7 +49,7 @@ function weigh(
   return (
     failed ??
     own ??
-    seen ??
+    (isOldNews && failure(seen) && hasComposer ? { source: "launch", status: "idle", reason: "ready" } : seen) ??
     hook ?? { source: "nothing", status: "unknown", reason: "no signal, and no rule matches the screen" }
   );
 }
@@ -60,11 +60,11 @@ export function readStatus(agent: Agent, screen: Screen, signals: Signals = {}):
   const [title, seen] = [fromRule("title", matches.title), fromRule("screen", matches.screen)];
   const hook = signals.hook && { ...signals.hook, source: "hook" };
   // An agent with no signals of its own has only its screen to say that it is ready.
-  const own = signals.live ?? title ?? (agent.readHook ? undefined : seen);
+  const own = signals.live ?? title ?? (agent.readHook ? undefined : seen && !failure(seen) ? seen : undefined);
   const chosen = weigh({ own, hook, seen }, signals, Boolean(composer));
   const evidence = [...new Set([chosen, signals.live, hook, title, seen])].flatMap((source) =>
     source ? [{ source: source.source, status: source.status, reason: source.reason, decided: source === chosen }] : [],
   );
   const isMidTurn = chosen.status === "working" || chosen.isMidTurn === true;
-  return { status: chosen.status, reason: chosen.reason, evidence, composer, isMidTurn };
+  return { status: chosen.status, reason: chosen.reason, failure: chosen.failure, evidence, composer, isMidTurn };
 }

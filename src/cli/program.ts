@@ -4,11 +4,13 @@ import { MusterError, messageOf } from "../common/errors";
 import { harmless } from "../common/text";
 import { addConfigCommands } from "./config-commands";
 import { addDaemonCommands } from "./daemon-commands";
+import { addInboxCommands } from "./inbox-commands";
 import { addInspectCommands } from "./inspect-commands";
 import { addLayoutCommands } from "./layout-commands";
 import { addMessageCommands } from "./message-commands";
 import { print, wantsJson, write } from "./output";
 import { addSessionCommands } from "./session-commands";
+import { addUpkeepCommands } from "./upkeep-commands";
 
 function addCommonOptions(command: Command): void {
   command.option("--json", "print JSON").option("-y, --yes", "answer yes to any question");
@@ -30,6 +32,8 @@ function buildProgram(args: string[]): Command {
   addSessionCommands(program, args);
   addMessageCommands(program);
   addInspectCommands(program);
+  addInboxCommands(program);
+  addUpkeepCommands(program);
   addLayoutCommands(program);
   addConfigCommands(program);
   addDaemonCommands(program);

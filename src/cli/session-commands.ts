@@ -17,6 +17,8 @@ type NewOptions = {
   prompt?: string;
   model?: string;
   effort?: string;
+  autocompact?: string;
+  option?: string[];
   env?: Record<string, string>;
   keepAlive?: boolean;
   continue?: boolean;
@@ -34,7 +36,18 @@ function addVariable(pair: string, earlier: Record<string, string> = {}): Record
 }
 
 async function create(name: string, args: string[], options: NewOptions, command: Command): Promise<void> {
-  const { dir = ".", worktree = false, branch, tabOf, prompt, dryRun, continue: continues, resume, ...spec } = options;
+  const {
+    dir = ".",
+    worktree = false,
+    branch,
+    tabOf,
+    prompt,
+    dryRun,
+    continue: continues,
+    resume,
+    option,
+    ...spec
+  } = options;
   if (!dir) throw new MusterError("--dir is empty. Give a folder, or leave it out to use this one.", "usage");
   const start = continues ? "continue" : resume ? "resume" : "new";
   const place =
@@ -45,6 +58,7 @@ async function create(name: string, args: string[], options: NewOptions, command
     ...spec,
     name,
     args,
+    options: option,
     place,
     start,
     prompt: prompt === undefined ? undefined : await messageText(prompt),
@@ -58,7 +72,12 @@ async function create(name: string, args: string[], options: NewOptions, command
   }
   const { session, warning } = await api.sessions.create(request);
   if (warning) warn(`${warning} The last good config was used.`);
-  print(command, session, () => `Started "${session.name}" (${session.agent}) ${where(session)}.`);
+  const queued = session.reason.startsWith("queued") ? ` It is ${session.reason}.` : "";
+  print(
+    command,
+    session,
+    () => `${queued ? "Added" : "Started"} "${session.name}" (${session.agent}) ${where(session)}.${queued}`,
+  );
 }
 
 export function addSessionCommands(program: Command, rawArgs: string[]): void {
@@ -78,6 +97,11 @@ export function addSessionCommands(program: Command, rawArgs: string[]): void {
     .option("-p, --prompt <text>", "the first message, or - to read it from standard input")
     .option("-m, --model <model>", "the model to use")
     .option("--effort <level>", "how hard the model thinks")
+    .option("--autocompact <tokens>", "the context size at which the agent compacts it")
+    .option("-o, --option <name>", "arguments named in the config; may be repeated", (name, earlier: string[] = []) => [
+      ...earlier,
+      name,
+    ])
     .option("-e, --env <NAME=value>", "set a variable; may be repeated", addVariable)
     .option("--continue", "reopen the folder's last conversation")
     .addOption(new Option("--resume", "open the agent's own list of conversations").conflicts("continue"))
@@ -94,6 +118,25 @@ export function addSessionCommands(program: Command, rawArgs: string[]): void {
         );
       }
       return create(name, args, options, command);
+    });
+
+  program
+    .command("fork")
+    .description("start a session whose conversation begins as a copy of another's")
+    .argument("<name>")
+    .argument("<new-name>")
+    .option("-w, --worktree", "in a new worktree at the same commit, rather than as a tab")
+    .option("-b, --branch <branch>", "the new branch's name; implies --worktree")
+    .option("-p, --prompt <text>", "the first message")
+    .option(...dryRunOption)
+    .action(async (session: string, name: string, options: NewOptions, command: Command) => {
+      const worktree = options.worktree || options.branch !== undefined;
+      const fork = await (await connect()).api.sessions.fork({ ...options, session, name, worktree });
+      print(
+        command,
+        fork,
+        () => `${options.dryRun ? "Would fork" : "Forked"} into "${fork.name}", in ${shortPath(fork.dir)}.`,
+      );
     });
 
   program

@@ -3,12 +3,18 @@ import { createStore, produce, reconcile } from "solid-js/store";
 import { Topic } from "../common/async";
 import { messageOf } from "../common/errors";
 import type { Layout } from "../common/layout";
-import type { Api, Preferences, SessionView } from "../daemon/api-types";
+import type { Api, InboxEntry, Preferences, SessionView } from "../daemon/api-types";
 
 /** Runs `follow` on each connection to the daemon, for as long as the UI is open. */
 export type Connector = (follow: (api: Api) => Promise<never>) => Promise<never>;
 
-type Snapshot = { sessions: SessionView[]; layout: Layout; preferences: Preferences; tmuxProgram: string };
+type Snapshot = {
+  sessions: SessionView[];
+  layout: Layout;
+  preferences: Preferences;
+  tmuxProgram: string;
+  inbox: InboxEntry[];
+};
 type Event = { type: string; [field: string]: unknown };
 
 const retryMs = 1000;
@@ -24,6 +30,7 @@ export class LiveStore {
   private readonly currentPreferences;
   private readonly currentApi;
   private readonly currentOutage = createSignal<string | null>(null);
+  private readonly currentInbox = createSignal<InboxEntry[]>([]);
   private positions = new Map<string, number>();
 
   /** Resolves with the first snapshot, and rejects if there is none to be had. */
@@ -68,6 +75,10 @@ export class LiveStore {
     return this.currentLayout[0]();
   }
 
+  get inbox(): InboxEntry[] {
+    return this.currentInbox[0]();
+  }
+
   get preferences(): Preferences {
     return this.currentPreferences[0]();
   }
@@ -99,8 +110,9 @@ export class LiveStore {
   private apply({ type, at: _at, seq: _seq, sessionId, ...body }: Event, api: Api): void {
     const index = this.positions.get(String(sessionId));
     if (type === "snapshot") {
-      const { sessions, layout, preferences, tmuxProgram } = body as Snapshot;
+      const { sessions, layout, preferences, tmuxProgram, inbox } = body as Snapshot;
       this.tmuxProgram = tmuxProgram;
+      this.currentInbox[1](inbox);
       this.list[1]("sessions", reconcile(sessions));
       this.positions = new Map(sessions.map(({ id }, position) => [id, position]));
       this.currentLayout[1](layout);
@@ -117,6 +129,8 @@ export class LiveStore {
     } else if (type === "session.removed" && index !== undefined) {
       this.list[1](produce(({ sessions }) => void sessions.splice(index, 1)));
       this.positions = new Map(this.sessions.map(({ id }, position) => [id, position]));
+    } else if (type === "inbox") {
+      this.currentInbox[1](body.entries as InboxEntry[]);
     } else if (type === "layout") {
       this.currentLayout[1](body.layout as Layout);
     } else if (type.startsWith("config.")) {

@@ -45,3 +45,6 @@ export function slug(name: string): string {
   const start = [...words.join("-")].slice(0, 50).join("");
   return start.replace(/-$/, "").replace(/^HEAD$/, "head");
 }
+
+/** What survives being wrapped, drawn and captured. Spacing and symbols such as emoji may not. */
+export const essence = (text: string): string => text.normalize().replace(/[^\p{L}\p{N}!-~]+/gu, "");

@@ -1,21 +1,20 @@
 import {
-  accessSync,
-  constants,
   existsSync,
   type FSWatcher,
   lstatSync,
   mkdirSync,
+  readdirSync,
   realpathSync,
-  renameSync,
   statSync,
   watch,
   writeFileSync,
 } from "node:fs";
-import { basename, dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import { Timers, Topic } from "../common/async";
 import { MusterError, messageOf } from "../common/errors";
 import { oneLine } from "../common/text";
+import { replaceFile } from "../host/files";
 import { withSetting } from "./edit";
 import type { Overrides } from "./overrides";
 import { applyOverrides, parseConfig, readConfigFile } from "./parse";
@@ -31,7 +30,10 @@ export class LiveConfig {
   readonly changed = new Topic();
   /** Why the file is not in use, if it is not. */
   problem: string | null = null;
-  private readonly schema;
+  /** What is wrong with the files that define agents. */
+  agentProblems: string[] = [];
+  private schema;
+  private agentFilesStamp = "";
   private readonly timers = new Timers();
   private watchers: FSWatcher[] = [];
   private text = "";
@@ -40,10 +42,10 @@ export class LiveConfig {
   /** Throws if the file is broken, since there is no last good config yet, unless the defaults will do. */
   constructor(
     private readonly paths: Paths,
-    agentNames: readonly string[],
+    private readonly agents: { reload(dir: string): string[]; names(): string[] },
     { mayUseDefaults = false } = {},
   ) {
-    this.schema = configSchema(agentNames);
+    this.schema = configSchema(agents.names());
     this.good = this.schema.parse({});
     this.load();
     if (this.problem && !mayUseDefaults) throw new MusterError(this.problem);
@@ -53,6 +55,13 @@ export class LiveConfig {
   current(overrides: Overrides = {}): Config {
     this.reload();
     return applyOverrides(this.schema, this.good, overrides);
+  }
+
+  /** For what must not act on an old config. */
+  valid(overrides: Overrides): Config {
+    const config = this.current(overrides);
+    if (this.problem) throw new MusterError(this.problem);
+    return config;
   }
 
   /** Changes one setting in the file, keeping the rest as it is written. */
@@ -72,16 +81,7 @@ export class LiveConfig {
     const { config } = this.paths;
     const text = withSetting(this.text, key, value === undefined ? undefined : checked.data);
     parseConfig(this.schema, text, config);
-    // The file may be a link into a dotfiles repository, and is never left half written.
-    const file = existsSync(config) ? realpathSync(config) : config;
-    try {
-      if (existsSync(file)) accessSync(file, constants.W_OK);
-      mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(`${file}.new`, text, { mode: statSync(file, { throwIfNoEntry: false })?.mode ?? 0o600 });
-      renameSync(`${file}.new`, file);
-    } catch (error) {
-      throw new MusterError(`Cannot save ${file}: ${messageOf(error)}. Make it writable, or edit it yourself.`);
-    }
+    replaceFile(config, text);
     this.reload();
   }
 
@@ -100,7 +100,11 @@ export class LiveConfig {
   private watch(): void {
     for (const watcher of this.watchers) watcher.close();
     const { config } = this.paths;
-    const files = new Set([config, existsSync(config) ? realpathSync(config) : config]);
+    const files = new Set([
+      config,
+      existsSync(config) ? realpathSync(config) : config,
+      join(this.paths.agentDefinitions, "any"),
+    ]);
     this.watchers = [...files]
       .filter((file) => existsSync(dirname(file)))
       .map((file) =>
@@ -121,10 +125,26 @@ export class LiveConfig {
     }
   }
 
+  /** Returns whether the files that define agents have changed. */
+  private loadAgents(): boolean {
+    const dir = this.paths.agentDefinitions;
+    const names = statSync(dir, { throwIfNoEntry: false })?.isDirectory() ? ["", ...readdirSync(dir)] : [];
+    const stamp = names
+      .map((name) => `${name} ${statSync(join(dir, name), { throwIfNoEntry: false })?.mtimeMs}`)
+      .join();
+    if (stamp === this.agentFilesStamp) return false;
+    this.agentFilesStamp = stamp;
+    this.agentProblems = this.agents.reload(dir);
+    this.schema = configSchema(this.agents.names());
+    return true;
+  }
+
   private load(): void {
+    const hasNewAgents = this.loadAgents();
     try {
       const text = this.read();
-      if (text !== this.text) this.good = parseConfig(this.schema, text, this.paths.config);
+      if (text !== this.text || hasNewAgents || this.problem)
+        this.good = parseConfig(this.schema, text, this.paths.config);
       this.text = text;
       this.problem = null;
     } catch (error) {
@@ -133,9 +153,10 @@ export class LiveConfig {
   }
 
   private reload(): void {
-    const [previousText, previousProblem] = [this.text, this.problem];
+    const state = () => [this.text, this.problem, this.agentFilesStamp];
+    const before = state();
     this.load();
-    if (this.text === previousText && this.problem === previousProblem) return;
+    if (Bun.deepEquals(state(), before)) return;
     this.watch();
     this.changed.emit();
   }

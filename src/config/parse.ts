@@ -1,4 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { parse as parseToml } from "@decimalturn/toml-patch";
 import type { z } from "zod";
 import { MusterError, messageOf } from "../common/errors";
@@ -16,7 +17,8 @@ function foldKeys(table: Record<string, unknown>): Record<string, unknown> {
   for (const [written, value] of Object.entries(table)) {
     const key = written.toLowerCase();
     if (folded.has(key)) throw new Error(`${key} is given twice, in different letter case`);
-    folded.set(key, isTable(value) && key !== "env" ? foldKeys(value) : value);
+    const fold = (item: unknown) => (isTable(item) && key !== "env" ? foldKeys(item) : item);
+    folded.set(key, Array.isArray(value) ? value.map(fold) : fold(value));
   }
   return Object.fromEntries(folded);
 }
@@ -45,12 +47,37 @@ export function readConfigFile(file: string): string {
   return new TextDecoder().decode(readFileSync(file));
 }
 
-export function readTable(text: string): Record<string, unknown> {
+function readTable(text: string): Record<string, unknown> {
   try {
     return foldKeys(parseToml(text));
   } catch (error) {
     throw new Error(syntaxProblem(error));
   }
+}
+
+export const describeIssues = ({ issues }: z.ZodError): string => issues.map(describe).join("; ");
+
+/** Visits each TOML file in a folder. What `visit` throws costs only that file, and is returned in words. */
+export function forEachTomlFile(
+  dir: string,
+  what: string,
+  visit: (path: string, read: () => Record<string, unknown>) => void,
+): string[] {
+  const problems: string[] = [];
+  const attempt = (path: string, task: () => void) => {
+    try {
+      task();
+    } catch (error) {
+      problems.push(`${path} is not a valid ${what}: ${oneLine(messageOf(error), 300)}. Fix or remove it.`);
+    }
+  };
+  attempt(dir, () => {
+    for (const name of existsSync(dir) ? readdirSync(dir).sort() : []) {
+      const path = join(dir, name);
+      if (/^[^.].*\.toml$/i.test(name)) attempt(path, () => visit(path, () => readTable(readConfigFile(path))));
+    }
+  });
+  return problems;
 }
 
 export function parseConfig(schema: z.ZodType<Config>, text: string, file: string): Config {
@@ -63,7 +90,7 @@ export function parseConfig(schema: z.ZodType<Config>, text: string, file: strin
     throw broken(messageOf(error));
   }
   const result = schema.safeParse(table);
-  if (!result.success) throw broken(result.error.issues.map(describe).join("; "));
+  if (!result.success) throw broken(describeIssues(result.error));
   return result.data;
 }
 

@@ -18,11 +18,39 @@ const count = z
   .union([z.int(), word.regex(/^\d+$/, "must be a whole number").transform(Number)], "must be a whole number")
   .pipe(z.int().min(0).max(1000));
 
+const amount = z
+  .union([z.number(), word.regex(/^\d+(\.\d+)?$/, "must be a number").transform(Number)], "must be a number")
+  .pipe(z.number().min(0));
+const choice = scalar.pipe(z.string().regex(/^[^-]/, "must not be empty or start with a dash")).optional();
+const folder = argument.regex(/^(\/|~\/|~$)/, "must start with / or ~/");
+
+const launchChoices = {
+  model: choice.describe("The model to use."),
+  effort: choice.describe("How hard the model thinks."),
+  autocompact: choice.describe("The context size in tokens at which the agent compacts it."),
+};
+
+const declaredSession = z.strictObject({
+  name: z.string().trim().min(1),
+  dir: folder,
+  agent: word.optional(),
+  ...launchChoices,
+  options: z.array(word).default([]),
+  args: z.array(scalar).default([]),
+  env: environment,
+});
+
 const agentSettings = z.strictObject(
   {
     command: argument.min(1).optional().describe("The program to run: a name on PATH, or a path."),
     args: z.array(scalar).default([]).describe("Arguments added to every launch."),
     env: environment.describe("Variables added to every launch."),
+    ...launchChoices,
+    options: z
+      .record(z.string(), z.array(scalar))
+      .default({})
+      .describe("Arguments by name, for `muster new --option NAME`."),
+    max_running: count.optional().describe("The most sessions of this agent that run at once."),
   },
   {
     error: ({ code }) =>
@@ -40,11 +68,21 @@ export const configSchema = (agentNames: readonly string[]) =>
       .pipe(z.enum(worktreeLocations))
       .prefault("central")
       .describe("Where new worktrees go: central (worktree_dir), subdir (REPO/.worktrees) or sibling (REPO-BRANCH)."),
-    worktree_dir: argument
-      .regex(/^(\/|~\/|~$)/, "must start with / or ~/")
+    worktree_dir: folder
       .optional()
       .describe("The folder for central worktrees. Without this, they go under Muster's state folder."),
     remove_dead_sessions: flag.prefault(false).describe("Remove a session when its agent quits."),
+    max_running: count.prefault(0).describe("The most sessions that run at once; the rest are queued. 0 for no limit."),
+    sleep_after_minutes: amount
+      .prefault(0)
+      .describe("Put an agent to sleep once it has been idle this long. 0 for never."),
+    held_message_minutes: amount.prefault(10).describe("A message that is held this long shows in the inbox."),
+    refresh_idle_minutes: amount
+      .prefault(30)
+      .describe("`muster refresh` restarts only agents that have been idle this long."),
+    fresh_context_tokens: amount
+      .prefault(0)
+      .describe("`muster refresh` starts a new conversation past this size. 0 for never."),
     log_level: word
       .pipe(z.enum(["debug", "info", "warn", "error"]))
       .prefault("info")
@@ -61,11 +99,16 @@ export const configSchema = (agentNames: readonly string[]) =>
     // A bad binding must not cost the rest of the file, so the UI checks these.
     keys: z.record(z.string(), z.unknown()).default({}).describe("Keys for the UI's commands, by command name."),
     env: environment.describe("Variables for every session."),
+    sessions: z
+      .array(declaredSession)
+      .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, "two have the same name")
+      .default([])
+      .describe("Sessions that `muster up` starts, and that are then kept running."),
     agents: z.partialRecord(z.enum(agentNames), agentSettings).default({}).describe("How each agent is launched."),
   });
 
 export type Config = z.output<ReturnType<typeof configSchema>>;
 
 /** The settings that hold one value, and no secret. */
-export type Settings = Omit<Config, "keys" | "env" | "agents">;
-export const tables = ["keys", "env", "agents"];
+export type Settings = Omit<Config, "keys" | "env" | "agents" | "sessions">;
+export const tables = ["keys", "env", "agents", "sessions"];

@@ -26,7 +26,13 @@ ${settings.join("\n")}
 # How one agent is launched. A running session picks this up when it restarts.
 # [agents.${defaults.default_agent}]
 # command = "~/bin/${defaults.default_agent}"
+# model = "opus"
 # args = ["--verbose"]
 # env = { HTTPS_PROXY = "http://localhost:8080" }
+
+# A session that \`muster up\` starts, and that is then kept running.
+# [[sessions]]
+# name = "shop"
+# dir = "~/src/shop"
 `;
 }

@@ -2,6 +2,7 @@
 import type { RouterClient } from "@orpc/server";
 import type { buildRouter } from "./router";
 
+export type { InboxEntry } from "../inbox/inbox";
 export type { Recent } from "../sessions/recents";
 export type { SessionView } from "../sessions/schema";
 export type { View } from "../viewers/plan";

@@ -14,8 +14,9 @@ type Parts = Pick<Features, "paths" | "config" | "launcher">;
 
 /** The config as one client sees it, without the tables that may hold secrets. */
 export function preferences({ paths, config }: Parts, overrides: Overrides) {
-  const { env: _env, agents: _agents, keys, ...settings } = config.current(overrides);
+  const { env: _env, agents: _agents, sessions: _sessions, keys, ...settings } = config.current(overrides);
   const { themes, problems } = loadThemes(paths.themes);
+  problems.push(...config.agentProblems);
   const pinnedBy: Partial<Record<keyof Settings, string>> = Object.fromEntries(
     Object.keys(overrides).map((key) => [key, variableFor(key)]),
   );
@@ -29,7 +30,7 @@ export function preferences({ paths, config }: Parts, overrides: Overrides) {
     pinnedBy,
     keys,
     themes,
-    agents: agentChoices,
+    agents: agentChoices(),
     problems,
     configProblem: config.problem,
   };
@@ -76,7 +77,7 @@ export function configApi(parts: Parts) {
         ...report,
         schema: paths.configSchema,
         settings: { ...settings, worktree_dir: settings.worktree_dir ?? paths.worktrees },
-        agents: await Promise.all(agentNames.map(describeAgent)),
+        agents: await Promise.all(agentNames().map(describeAgent)),
       };
     }),
   };

@@ -50,6 +50,7 @@ export function eventApi(features: Features) {
             seq: events.cursor,
             sessions: views.all(),
             layout: layout.current(),
+            inbox: features.inbox.entries(),
             tmuxProgram: features.tmux.first.argv[0],
             preferences: preferences(features, context.overrides),
           },

@@ -1,24 +1,32 @@
 // Builds the daemon's parts, each from those below it.
-import { agentNames } from "../agents/registry";
+import { agentNames, reloadAgents } from "../agents/registry";
 import { LiveConfig } from "../config/live";
 import type { Paths } from "../config/paths";
 import type { Log } from "../host/log";
 import { LoginEnvironment } from "../host/login-environment";
+import { Inbox } from "../inbox/inbox";
+import { Outages } from "../inbox/outages";
 import { LayoutStore, layoutMigrations } from "../layout/store";
 import { Courier } from "../messages/courier";
 import { MessageStore, messageMigrations } from "../messages/store";
+import { followConversations } from "../sessions/conversations";
 import { Launcher } from "../sessions/launcher";
 import { Lifecycle } from "../sessions/lifecycle";
 import { Monitor } from "../sessions/monitor";
 import { Recents, recentMigrations } from "../sessions/recents";
 import { Reconciler } from "../sessions/reconciler";
 import { Remover } from "../sessions/remover";
+import { Slots } from "../sessions/slots";
 import { SessionStore, sessionMigrations } from "../sessions/store";
+import { Transcripts, transcriptMigrations } from "../sessions/transcript-follower";
+import { Versions } from "../sessions/versions";
 import { SessionViews } from "../sessions/views";
 import { openDatabase } from "../store/database";
 import { EventLog, eventMigrations } from "../store/events";
 import { Panes } from "../tmux/panes";
 import { TmuxServers } from "../tmux/servers";
+import { followSleep } from "../upkeep/sleep";
+import { Trust, trustMigrations } from "../upkeep/trust";
 import { followAttention } from "../viewers/attention";
 import { Viewers } from "../viewers/viewers";
 import { WorkspaceStore, workspaceMigrations } from "../workspaces/store";
@@ -26,7 +34,7 @@ import { WorkspaceStore, workspaceMigrations } from "../workspaces/store";
 export type Features = ReturnType<typeof buildFeatures>;
 
 export function buildFeatures(paths: Paths, log: Log, { isForStopping = false }) {
-  const config = new LiveConfig(paths, agentNames, { mayUseDefaults: isForStopping });
+  const config = new LiveConfig(paths, { reload: reloadAgents, names: agentNames }, { mayUseDefaults: isForStopping });
   const tmux = new TmuxServers(paths, log);
   const login = new LoginEnvironment(log);
   const db = openDatabase(paths.database, [
@@ -36,6 +44,8 @@ export function buildFeatures(paths: Paths, log: Log, { isForStopping = false })
     messageMigrations,
     recentMigrations,
     layoutMigrations,
+    transcriptMigrations,
+    trustMigrations,
   ]);
   const events = new EventLog(db);
   const base = {
@@ -50,6 +60,9 @@ export function buildFeatures(paths: Paths, log: Log, { isForStopping = false })
     launcher: new Launcher(paths, config, login),
     workspaces: new WorkspaceStore(db),
     sessions: new SessionStore(db, events),
+    slots: new Slots(),
+    versions: new Versions(),
+    transcripts: new Transcripts(db),
     recents: new Recents(db),
     messages: new MessageStore(db, events),
   };
@@ -62,5 +75,22 @@ export function buildFeatures(paths: Paths, log: Log, { isForStopping = false })
   const layout = new LayoutStore(db, events, base.sessions);
   const viewers = new Viewers({ ...base, reconciler });
   followAttention({ ...base, views, viewers, remover });
-  return { ...base, reconciler, monitor, views, lifecycle, remover, courier, layout, viewers };
+  followConversations({ ...base, monitor });
+  followSleep({ ...base, views, monitor, viewers, lifecycle });
+  config.changed.on(() => monitor.redefine());
+  const outages = new Outages({ ...base, views, monitor });
+  const inbox = new Inbox({ ...base, views, monitor, lifecycle, courier, outages });
+  return {
+    ...base,
+    reconciler,
+    monitor,
+    views,
+    lifecycle,
+    remover,
+    courier,
+    layout,
+    viewers,
+    inbox,
+    trust: new Trust(base),
+  };
 }

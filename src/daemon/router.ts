@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { operation } from "../api/operation";
 import { build } from "../common/build";
+import { inboxApi } from "../inbox/api";
 import { layoutApi } from "../layout/api";
 import { messageApi } from "../messages/api";
 import { cleanText } from "../messages/text";
 import { sessionApi } from "../sessions/api";
 import { inspectApi } from "../sessions/inspect-api";
+import { upkeepApi } from "../upkeep/api";
 import { configApi } from "./config-api";
 import { eventApi } from "./event-api";
 import type { Features } from "./features";
@@ -35,6 +37,8 @@ export function buildRouter(features: Features, stop: () => void) {
   return {
     sessions: { list, ...sessionApi({ ...features, queue }), ...inspectApi(features) },
     layout: layoutApi(features),
+    inbox: inboxApi(features),
+    upkeep: upkeepApi(features),
     viewers: { look: features.viewers.look },
     messages: messageApi(features),
     events: eventApi(features),

@@ -23,6 +23,11 @@ export class Git {
     return stdout;
   }
 
+  /** The git folder that all of a repository's worktrees share. */
+  commonDir(): Promise<string | undefined> {
+    return this.ask("rev-parse", "--path-format=absolute", "--git-common-dir");
+  }
+
   /** Output that may be huge. The command is ended at the limit, and a last line says so. */
   async firstBytes(limit: number, ...args: string[]): Promise<string> {
     const { ok, stdout } = await this.spawn(args, limit);

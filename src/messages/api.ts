@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { findAgent } from "../agents/registry";
+import { agentOf } from "../agents/registry";
 import { operation, timeoutSeconds } from "../api/operation";
 import { MusterError } from "../common/errors";
 import { limits } from "../common/limits";
@@ -41,7 +41,7 @@ export function messageApi({ messages, sessions, courier }: Parts) {
       .handler(async ({ input }) => {
         const { id: sessionId, name, spec } = sessions.require(input.session);
         const text = cleanText(input.text);
-        if (input.command && findAgent(spec.agent).input.kind === "composer" && !/^\/\w/.test(text)) {
+        if (input.command && agentOf({ spec }).input.kind === "composer" && !/^\/\w/.test(text)) {
           throw new MusterError(
             "--command is for a slash command, such as /compact. Leave it out to send text.",
             "usage",

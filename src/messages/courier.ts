@@ -1,5 +1,6 @@
-import { findAgent } from "../agents/registry";
+import { agentOf } from "../agents/registry";
 import { Timers, Topic } from "../common/async";
+import { essence } from "../common/text";
 import type { Log } from "../host/log";
 import { isInForeground } from "../host/processes";
 import { lineLimit, readsWholeLines } from "../host/terminal";
@@ -11,7 +12,7 @@ import type { Panes } from "../tmux/panes";
 import { Handovers } from "./handovers";
 import { nextStep, type Step, type Target, timing } from "./plan";
 import type { Message, MessageStore, Progress } from "./store";
-import { composerHolds, essence, promptHolds, textToType } from "./text";
+import { composerHolds, promptHolds, textToType } from "./text";
 
 type Parts = {
   messages: MessageStore;
@@ -23,7 +24,7 @@ type Parts = {
 };
 
 /** The head of a queue, with what is costly to work out for a long text. */
-type Head = { message: Message; typed: string; essence: string; newestAt: number };
+type Head = { message: Message; typed: string; essence: string; newestAt: number; queuedAt: number };
 
 const personPauseSeconds = 2;
 const retryMs = 1000;
@@ -65,6 +66,11 @@ export class Courier {
     return this.beingTypedIn.has(sessionId) ? "someone is typing in the session" : "being typed";
   }
 
+  /** The first message of each queue, and when it was sent. */
+  heldHeads(): { message: Message; queuedAt: number }[] {
+    return [...this.heads.values()];
+  }
+
   /** A message is on its way in, so an idle session is not done. */
   isDelivering(sessionId: string): boolean {
     const head = this.heads.get(sessionId);
@@ -78,12 +84,13 @@ export class Courier {
     const session = sessions.get(sessionId);
     const known = this.heads.get(sessionId);
     if (message) {
-      const typed = session ? textToType(message, findAgent(session.spec.agent).input) : message.text;
+      const typed = session ? textToType(message, agentOf(session).input) : message.text;
       const { newestAt } = messages.queue(sessionId);
       this.heads.set(sessionId, {
         message,
         typed,
         newestAt,
+        queuedAt: Date.parse(messages.receipt(message.id)?.queuedAt ?? ""),
         essence: known?.typed === typed ? known.essence : essence(typed),
       });
       this.wake(sessionId);
@@ -140,7 +147,11 @@ export class Courier {
       drawnAt,
       composer: text === undefined ? "absent" : text === "" ? "empty" : isOurs ? "this message" : "other text",
       toolStartedAt: tools.size > 0 ? Math.max(...tools.values()) : undefined,
-      terminal: input.kind === "terminal" ? { isReading: isInForeground(pane.pid) } : undefined,
+      terminal: input.kind === "terminal" ? { isReading: !input.isAgent && isInForeground(pane.pid) } : undefined,
+      // A turn that has just begun may not show yet.
+      unguarded: (input.kind === "composer" ? !input.isSafeMidTurn : input.isAgent)
+        ? { lastPromptAt: Math.max(tracker.promptedAt, tracker.typedAt) }
+        : undefined,
       newestAt: head.newestAt,
     };
   }
@@ -152,7 +163,7 @@ export class Courier {
     const tracker = monitor.tracker(session.id);
     const isRunning = session.wanted === "running" && !session.exit;
     const whyNoTarget = isRunning
-      ? `the session is ${views.of(session).status}`
+      ? `the session is ${views.of(session).reason.replace("starting up", "starting")}`
       : "the session is not running. Restart it";
     const target = tracker?.screen ? this.target(tracker, head) : undefined;
     return nextStep(
@@ -225,7 +236,9 @@ export class Courier {
       if (wanted === "paste") {
         await panes.paste(tracker.pane, typed);
         await until((now, head) => showsMessage(now, head) || now.reading.status === "waiting", timing.pasteLostMs);
+        if (input.settleMs) await Bun.sleep(input.settleMs);
       } else {
+        Object.assign(tracker, { lastTyped: typed.slice(-400), typedAt: Date.now() });
         await panes.press(tracker.pane, input.submitKey);
         await until((now, head) => !showsMessage(now, head), timing.pressAgainMs);
       }
@@ -244,6 +257,7 @@ export class Courier {
     }
     const before = tracker.screen;
     messages.advance(message, progressOf(message, "submitted", tracker));
+    tracker.typedAt = Date.now();
     await panes.pasteAndPress(tracker.pane, typed, "Enter", message.id);
     // The receipt waits for the status to show what the text started.
     await monitor.changed.until(() => tracker.screen !== before && !tracker.reading.composer?.text, {

@@ -16,6 +16,8 @@ export type Target = {
   toolStartedAt?: number;
   /** Its text runs as typed. `isReading` if the session's own program, and no command under it, has the keyboard. */
   terminal?: { isReading: boolean };
+  /** Set for an agent whose dialogs cannot be held back, and which is therefore typed into only between turns. */
+  unguarded?: { lastPromptAt: number };
   /** When the newest message in its queue was sent. */
   newestAt: number;
 };
@@ -26,7 +28,13 @@ export type Step =
   | { do: "hold"; reason: string; until?: number }
   | { do: "settle"; state: Exclude<MessageState, "queued">; reason: string | null };
 
-export const timing = { dialogDueMs: 1500, pasteLostMs: 3000, pressAgainMs: 1000, confirmMs: 10_000 };
+export const timing = {
+  dialogDueMs: 1500,
+  turnShowsMs: 1000,
+  pasteLostMs: 3000,
+  pressAgainMs: 1000,
+  confirmMs: 10_000,
+};
 const mostTries = 3;
 
 const hold = (reason: string, until?: number): Step => ({ do: "hold", reason, until });
@@ -34,6 +42,11 @@ const hold = (reason: string, until?: number): Step => ({ do: "hold", reason, un
 /** Why no key may be sent now, whatever the message. */
 function danger(target: Target, now: number): Step | undefined {
   if (target.status === "waiting") return hold([...new Set(["a dialog is open", target.reason])].join(": "));
+  if (target.unguarded && target.isMidTurn) return hold("the session is working");
+  if (target.unguarded) {
+    const until = target.unguarded.lastPromptAt + timing.turnShowsMs;
+    if (now < until) return hold("being typed", until);
+  }
   if (target.toolStartedAt === undefined) return undefined;
   // An interrupted tool never reports that it has finished, so outside a turn it counts only briefly.
   const until = target.toolStartedAt + timing.dialogDueMs;

@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { findAgent } from "../agents/registry";
-import { cleanText, composerHolds, essence, promptHolds, textToType } from "./text";
+import { essence } from "../common/text";
+import { cleanText, composerHolds, promptHolds, textToType } from "./text";
 
 test.each(["claude", "codex"])("nothing typed into %s can act as a key or a command", (agent) => {
   const piece = fc.oneof(

@@ -1,7 +1,7 @@
 import type { Input } from "../agents/definition";
 import { MusterError } from "../common/errors";
 import { limits } from "../common/limits";
-import { harmless } from "../common/text";
+import { essence, harmless } from "../common/text";
 
 /** The text as it is stored: one kind of newline, and no control character left to act. */
 export function cleanText(raw: string): string {
@@ -33,9 +33,6 @@ export function textToType({ text, isCommand }: { text: string; isCommand: boole
   if (!start.startsWith("!")) return text + tail;
   return ` ${start}${tail}`;
 }
-
-/** What survives being wrapped, drawn and captured. Spacing and symbols such as emoji may not. */
-export const essence = (text: string): string => text.normalize().replace(/[^\p{L}\p{N}!-~]+/gu, "");
 
 /** Whether the composer holds this paste and nothing else. One that has scrolled shows only the end. */
 export function composerHolds(

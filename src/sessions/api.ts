@@ -38,14 +38,17 @@ type Parts = {
 const named = z.object({ session: z.string() });
 const changing = named.extend({ dryRun: z.boolean().default(false) });
 
-const newSession = specSchema.partial({ agent: true }).extend({
-  name: printableName,
-  prompt: z.string().optional(),
-  place: z.union([
-    z.object({ tabOf: z.string() }),
-    z.object({ dir: argument.startsWith("/"), worktree: z.boolean().default(false), branch: argument.optional() }),
-  ]),
-});
+const newSession = specSchema
+  .omit({ forkOf: true })
+  .partial({ agent: true })
+  .extend({
+    name: printableName,
+    prompt: z.string().optional(),
+    place: z.union([
+      z.object({ tabOf: z.string() }),
+      z.object({ dir: argument.startsWith("/"), worktree: z.boolean().default(false), branch: argument.optional() }),
+    ]),
+  });
 
 export function sessionApi({ config, panes, sessions, lifecycle, remover, recents, monitor, views, queue }: Parts) {
   const view = ({ id }: Session) => views.of(sessions.require(id));
@@ -139,6 +142,33 @@ export function sessionApi({ config, panes, sessions, lifecycle, remover, recent
         return { name: request.name, agent: request.spec.agent, dir, branch: branch ?? null, argv };
       }),
 
+    /** A new session whose conversation starts as a copy of this one's: a tab beside it, or in a worktree of its own. */
+    fork: operation("control")
+      .input(
+        changing.extend({
+          name: printableName,
+          worktree: z.boolean().default(false),
+          branch: argument.optional(),
+          prompt: z.string().optional(),
+        }),
+      )
+      .handler(async ({ input: { name, worktree, branch, prompt, dryRun, ...input }, context }) => {
+        const original = sessions.require(input.session);
+        const { spec, conversation } = original;
+        if (!findAgent(spec.agent).flags?.fork)
+          throw new MusterError(`${spec.agent} cannot fork a conversation. Start a new session instead.`);
+        if (!conversation?.isUsed)
+          throw new MusterError(`"${original.name}" has no conversation to fork yet. Send it a prompt first.`);
+        const place = worktree ? { dir: view(original).dir, worktree, branch } : { tabOf: original.id };
+        const request = { name, place, spec: { ...spec, start: "new" as const, forkOf: conversation.id } };
+        const [settings, firstPrompt] = [
+          config.current(context.overrides),
+          prompt === undefined ? undefined : queue.firstPrompt(prompt),
+        ];
+        if (dryRun) return { name, dir: (await lifecycle.plan(request, settings)).dir };
+        return view(await lifecycle.create(request, settings, (id) => (firstPrompt ? [firstPrompt(id)] : [])));
+      }),
+
     rename: operation("control")
       .input(named.extend({ name: printableName }))
       .handler(async ({ input }) => {
@@ -184,7 +214,10 @@ export function sessionApi({ config, panes, sessions, lifecycle, remover, recent
     /** Finds a session, and fails if it has no process to attach to. */
     running: operation("control")
       .input(named)
-      .handler(({ input }) => ({ id: runningPane(sessions.require(input.session)).session })),
+      .handler(({ input }) => {
+        const session = sessions.require(input.session);
+        return { id: session.wanted === "asleep" ? session.id : runningPane(session).session };
+      }),
 
     /** Switches a terminal that is already attached, which is quicker than attaching anew. */
     show: operation("control")

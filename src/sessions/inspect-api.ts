@@ -1,10 +1,10 @@
 // The operations that only look at a session.
 import { z } from "zod";
-import type { Said } from "../agents/definition";
-import { findAgent } from "../agents/registry";
+import type { Entry } from "../agents/definition";
+import { agentOf, findAgent } from "../agents/registry";
 import { readScreen } from "../agents/screen";
 import { type Evidence, readStatus } from "../agents/status";
-import { readTranscriptEnd } from "../agents/transcripts";
+import { readTranscript } from "../agents/transcripts";
 import { operation } from "../api/operation";
 import { limits } from "../common/limits";
 import { harmless } from "../common/text";
@@ -30,14 +30,14 @@ type Parts = {
 
 const named = z.object({ session: z.string() });
 
-const looks: Record<Said["by"], { mark: string; style: string }> = {
+const looks: Record<NonNullable<Entry["by"]>, { mark: string; style: string }> = {
   user: { mark: "\n❯ ", style: "1" },
   agent: { mark: "\n● ", style: "0" },
   tool: { mark: "\n$ ", style: "36" },
   output: { mark: "", style: "2" },
 };
 
-function styled({ by, text }: Said): string {
+function styled({ failure, by = "output", text = failure?.message ?? "" }: Entry): string {
   const lines = (looks[by].mark + harmless(Bun.stripANSI(text).replaceAll("\r\n", "\n")).trimEnd()).split("\n");
   return lines.map((line) => `\x1b[${looks[by].style}m${line}\x1b[0m`).join("\n");
 }
@@ -49,11 +49,19 @@ export function inspectApi({ panes, sessions, workspaces, monitor, views, launch
   }
 
   async function conversationOf({ spec, conversation }: Session): Promise<string | undefined> {
-    const { transcript } = findAgent(spec.agent);
+    const { transcript } = agentOf({ spec });
     const file = conversation && transcript?.find(conversation.id, await launcher.environment(spec));
     if (!transcript || !file) return undefined;
-    const { said, isWhole } = await readTranscriptEnd(file, transcript.read, limits.pagerBytes * 4);
-    const text = said.map(styled).join("\n");
+    const { entries, isWhole } = await readTranscript(
+      transcript,
+      { file, id: conversation.id },
+      undefined,
+      limits.pagerBytes * 4,
+    );
+    const text = entries
+      .filter(({ by, failure }) => by || failure)
+      .map(styled)
+      .join("\n");
     const end = text.slice(-limits.pagerBytes);
     return isWhole && end === text
       ? text

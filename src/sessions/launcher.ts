@@ -1,16 +1,20 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Launch } from "../agents/definition";
-import { findAgent } from "../agents/registry";
+import { agentOf, findAgent } from "../agents/registry";
 import { MusterError } from "../common/errors";
 import { oneLine, shellJoin } from "../common/text";
 import type { LiveConfig } from "../config/live";
 import { expandHome, type Paths } from "../config/paths";
+import { Git } from "../git/git";
 import { joinPaths, type LoginEnvironment } from "../host/login-environment";
 import type { Environment } from "../host/run";
 import type { Session, Spec } from "./schema";
 
-export type Prepared = Launch & { env: Environment };
+type Described = Launch & { env: Environment; chosen: unknown };
+
+/** `signature` changes with the program's file, and with anything that the user has chosen for the launch. */
+export type Prepared = Launch & { env: Environment; signature: string };
 
 /** Turns a stored spec into the exact command and environment of a launch. */
 export class Launcher {
@@ -34,51 +38,77 @@ export class Launcher {
   }
 
   /** The launch as the agent defines it, whether or not its program is there. */
-  async describe(spec: Spec, conversation: Session["conversation"] = null): Promise<Prepared> {
+  async describe(spec: Spec, dir = "/", stored: Session["conversation"] = null): Promise<Described> {
     const agent = findAgent(spec.agent);
     const env = await this.environment(spec);
-    const { command, args = [] } = this.config.current().agents[agent.name] ?? {};
-    const approving = spec.autoApprove ? agent.flags?.autoApprove : [];
-    const starting = spec.start === "new" || conversation ? [] : agent.flags?.[spec.start];
+    const settings = this.config.current().agents[agent.name];
+    const exists =
+      stored !== null && (stored.isUsed || !agent.transcript || agent.transcript.find(stored.id, env) !== undefined);
+    // A fork that has not been saved yet is made again.
+    const conversation = stored && (exists || !spec.forkOf) ? { id: stored.id, exists } : undefined;
+    const named = spec.options.flatMap((option) => {
+      const words = Object.hasOwn(settings?.options ?? {}, option) ? settings?.options[option] : undefined;
+      if (words) return words;
+      throw new MusterError(
+        `${agent.name} has no option "${oneLine(option)}". Add it under [agents.${agent.name}.options] in ${this.paths.config}.`,
+      );
+    });
+    const starting = spec.forkOf
+      ? agent.flags?.fork?.(spec.forkOf, dir)
+      : spec.start === "new"
+        ? []
+        : agent.flags?.[spec.start];
+    const chosen = {
+      configured: { command: settings?.command && expandHome(settings.command), args: settings?.args ?? [] },
+      args: [...((spec.autoApprove && agent.flags?.autoApprove) || []), ...named, ...spec.args],
+      model: spec.model ?? settings?.model,
+      effort: spec.effort ?? settings?.effort,
+      autocompact: spec.autocompact ?? settings?.autocompact,
+    };
     const launch = agent.launch({
-      ...spec,
-      args: [...(approving ?? []), ...(starting ?? []), ...spec.args],
-      configured: { command: command && expandHome(command), args },
+      ...chosen,
+      args: [
+        ...chosen.args.slice(0, chosen.args.length - spec.args.length),
+        ...((!conversation && starting) || []),
+        ...spec.args,
+      ],
       env,
-      conversation: conversation
-        ? {
-            id: conversation.id,
-            exists: conversation.isUsed || agent.transcript?.find(conversation.id, env) !== undefined,
-          }
-        : undefined,
+      conversation,
+      gitDir: agent.isSandboxed ? await new Git(dir, env).commonDir() : undefined,
       hookCommand: (kind) => shellJoin([this.paths.executable, "hook", kind, this.paths.state]),
       filesDir: join(this.paths.agentFiles, agent.name),
     });
-    return { ...launch, env };
+    return { ...launch, env: { ...env, ...launch.env }, chosen: [chosen, this.config.current().env, settings?.env] };
   }
 
-  /** Like `describe`, with the program's full path. Throws if it is missing. */
+  /** Like `describe`, with the program's full path. Undefined if that is missing. */
+  async find(spec: Spec, dir: string, conversation: Session["conversation"] = null): Promise<Prepared | undefined> {
+    const { chosen, ...launch } = await this.describe(spec, dir, conversation);
+    const [name = "", ...args] = launch.argv;
+    const program = Bun.which(name, { PATH: launch.env.PATH, cwd: dir });
+    if (!program) return undefined;
+    const { size, mtimeMs } = statSync(program);
+    const signature = Bun.hash(JSON.stringify([chosen, realpathSync(program), size, mtimeMs])).toString(36);
+    return { ...launch, argv: [program, ...args], signature };
+  }
+
+  /** Like `find`, but throws if the program is missing. */
   async prepare(spec: Spec, dir: string, conversation: Session["conversation"] = null): Promise<Prepared> {
-    const attempt = async () => {
-      const launch = await this.describe(spec, conversation);
-      const [name = "", ...args] = launch.argv;
-      const program = Bun.which(name, { PATH: launch.env.PATH, cwd: dir });
-      return { name, prepared: program ? { ...launch, argv: [program, ...args] } : undefined };
-    };
+    const attempt = () => this.find(spec, dir, conversation);
     // It may have been installed, and put on PATH, since the login shell was last asked.
-    const first = await attempt();
-    const { name, prepared } = first.prepared ? first : await this.login.refresh().then(attempt);
+    const prepared = (await attempt()) ?? (await this.login.refresh().then(attempt));
     if (prepared) return prepared;
-    const { installHint } = findAgent(spec.agent);
+    const [name = ""] = (await this.describe(spec)).argv;
     throw new MusterError(
-      `Cannot find the program "${oneLine(name)}", or it is not executable. ${installHint}, or set \`command\` under [agents.${spec.agent}] in ${this.paths.config}.`,
+      `Cannot find the program "${oneLine(name)}", or it is not executable. ${findAgent(spec.agent).installHint}, or set \`command\` under [agents.${spec.agent}] in ${this.paths.config}.`,
     );
   }
 
   /** It was launched to resume a conversation, of which there is no transcript. */
   async hasLostConversation({ spec, conversation, launch }: Session): Promise<boolean> {
     if (!conversation?.isUsed || launch?.hasWorked) return false;
-    return !findAgent(spec.agent).transcript?.find(conversation.id, await this.environment(spec));
+    const { transcript } = agentOf({ spec });
+    return transcript !== undefined && !transcript.find(conversation.id, await this.environment(spec));
   }
 
   writeFiles(agent: string, { files = {} }: Launch): void {

@@ -34,6 +34,8 @@ export type NewSession = {
   name: string;
   spec: Spec;
   place: { tabOf: string } | { dir: string; worktree: boolean; branch?: string };
+  /** It is made asleep, in this conversation if one is given. */
+  asleepIn?: { conversationId?: string };
 };
 
 type Changes = Partial<Pick<Spec, "agent" | "autoApprove" | "model"> & { name: string; dir: string }> & {
@@ -43,13 +45,16 @@ type Changes = Partial<Pick<Spec, "agent" | "autoApprove" | "model"> & { name: s
 
 function checkSpec(spec: Spec): void {
   const agent = findAgent(spec.agent);
-  const unsupported = (["model", "effort"] as const).find(
+  const unsupported = (["model", "effort", "autocompact"] as const).find(
     (option) => spec[option] !== undefined && !agent.options.includes(option),
   );
   if (unsupported)
     throw new MusterError(`The ${agent.name} agent has no ${unsupported}. Leave out --${unsupported}.`, "usage");
-  if (!agent.flags && (spec.autoApprove || spec.start !== "new"))
-    throw new MusterError(`The ${agent.name} agent cannot continue, resume or auto-approve. Leave that out.`, "usage");
+  const lacking = [
+    spec.start !== "new" && !agent.flags?.[spec.start] && spec.start,
+    spec.autoApprove && !agent.flags?.autoApprove && "auto-approve",
+  ].find(Boolean);
+  if (lacking) throw new MusterError(`The ${agent.name} agent has no --${lacking}. Leave that out.`, "usage");
   if (Buffer.byteLength(JSON.stringify(spec)) > limits.launchBytes) {
     throw new MusterError(
       `The arguments and variables exceed ${limits.launchBytes / 1024} KB. Send long text with --prompt.`,
@@ -74,7 +79,7 @@ export class Lifecycle {
       await tmux.ready();
       const env = await login.get();
       const workspace = plan.worktree ? await createWorktree(plan.worktree, env) : plan.workspace;
-      const { name, spec } = request;
+      const { name, spec, asleepIn } = request;
       const id = newId("s");
       try {
         this.checkNameIsFree(name);
@@ -85,9 +90,9 @@ export class Lifecycle {
           spec,
           next: null,
           isUnread: false,
-          wanted: "running",
+          wanted: asleepIn ? "asleep" : "running",
           launch: null,
-          conversation: null,
+          conversation: asleepIn?.conversationId ? { id: asleepIn.conversationId, isUsed: true } : null,
           exit: null,
           restarts: [],
         };
@@ -136,10 +141,28 @@ export class Lifecycle {
     await reconciler.annotate(sessions.require(id));
   }
 
-  async stop({ id, wanted }: Session): Promise<void> {
-    await this.parts.tmux.ready();
-    if (wanted !== "stopped") this.parts.sessions.update(id, { wanted: "stopped" }, { type: "session.stopped" });
+  async stop({ id }: Session, wanted: "stopped" | "asleep" = "stopped"): Promise<void> {
+    const { sessions, tmux, reconciler } = this.parts;
+    // Sleep is decided on a look at the session, with nothing allowed in between.
+    if (wanted === "stopped") await tmux.ready();
+    if (sessions.require(id).wanted !== wanted) sessions.update(id, { wanted }, { type: `session.${wanted}` });
+    await reconciler.settle(id);
+  }
+
+  async wake(id: string): Promise<void> {
+    this.parts.sessions.update(id, { wanted: "running", launch: null, exit: null }, { type: "session.woken" });
     await this.parts.reconciler.settle(id);
+  }
+
+  /** Has the next restart use this spec and folder, if they are not the session's already. */
+  redeclare(session: Session, { spec, dir }: { spec: Spec; dir: string }, { dryRun = false }): "same" | "changed" {
+    const own = this.parts.workspaces.get(session.workspaceId).dir;
+    if (Bun.deepEquals([spec, dir], [session.spec, own])) return "same";
+    checkSpec(spec);
+    const next = { spec, dir, isFresh: spec.agent !== session.spec.agent || dir !== own };
+    if (!dryRun && !Bun.deepEquals(next, session.next))
+      this.parts.sessions.update(session.id, { next }, { type: "session.modified" });
+    return "changed";
   }
 
   async modify(session: Session, { name = session.name, dir: wantedDir, start, ...changes }: Changes): Promise<void> {
@@ -157,7 +180,7 @@ export class Lifecycle {
     const isFresh = start !== "same" || agent !== running.spec.agent || dir !== running.dir;
     const mode = start !== "same" ? start : isFresh ? "new" : running.spec.start;
     const { model, ...rest } = { model: undefined, ...kept, ...given, agent, start: mode };
-    const spec = specSchema.parse({ ...rest, ...(model ? { model } : {}) });
+    const spec = specSchema.parse({ ...rest, ...(isFresh && { forkOf: undefined }), ...(model ? { model } : {}) });
     checkSpec(spec);
     this.workspaceFor(session, dir);
     await launcher.prepare(spec, dir);

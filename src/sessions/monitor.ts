@@ -1,5 +1,5 @@
 import type { HookReport } from "../agents/definition";
-import { findAgent } from "../agents/registry";
+import { agentOf } from "../agents/registry";
 import { Topic, Turns } from "../common/async";
 import type { Log } from "../host/log";
 import type { Panes } from "../tmux/panes";
@@ -43,6 +43,11 @@ export class Monitor {
     return this.trackers.get(id);
   }
 
+  /** For after the agents' definitions have changed. */
+  redefine(): void {
+    for (const [id, tracker] of this.trackers) tracker.redefine(agentOf(this.parts.sessions.require(id)));
+  }
+
   /** Looks at the screen now. Resolves to the tracker, or to undefined if the look failed. */
   async look(id: string): Promise<Tracker | undefined> {
     const tracker = this.trackers.get(id);
@@ -64,7 +69,7 @@ export class Monitor {
   async report({ sessionId, launchId, at, payload }: HookCall): Promise<void> {
     const session = this.parts.sessions.get(sessionId);
     if (session?.launch?.id !== launchId) return;
-    const report = findAgent(session.spec.agent).readHook?.(payload);
+    const report = agentOf(session).readHook?.(payload);
     if (!report) return;
     this.record(sessionId, report, at);
     if (report.precedesDialog)
@@ -72,7 +77,7 @@ export class Monitor {
     this.trackers.get(sessionId)?.hooked(report);
   }
 
-  private record(sessionId: string, report: HookReport, at: number): void {
+  record(sessionId: string, report: HookReport, at: number): void {
     const { conversationId, prompt } = report;
     if (conversationId) this.followConversation(sessionId, conversationId, prompt !== undefined);
     if (prompt === undefined) return;
@@ -114,9 +119,9 @@ export class Monitor {
     const { sessions, panes } = this.parts;
     const pane = this.livePane(sessions.get(id));
     if (!pane || this.trackers.has(id)) return;
-    const agent = findAgent(sessions.require(id).spec.agent);
+    const agent = agentOf(sessions.require(id));
     // The pane's own variables say where its agent keeps files, whatever the config says now.
-    const env = agent.readHook ? await panes.environment(pane) : {};
+    const env = agent.transcript ? await panes.environment(pane) : {};
     const session = sessions.get(id);
     if (!session?.launch || this.livePane(session)?.launch !== pane.launch) return;
     const tracker = new Tracker(

@@ -21,11 +21,11 @@ const shutdownMs = 30_000;
 export function nextAction(session: Session, pane: Pane | undefined, now: number): Action {
   const { wanted, launch, exit, spec } = session;
   if (pane) {
-    if (wanted === "stopped" || exit || pane.launch !== launch?.id) return { do: "end", pane };
+    if (wanted !== "running" || exit || pane.launch !== launch?.id) return { do: "end", pane };
     if (pane.exit) return { do: "record exit", pane };
     return pane.isOrphan ? { do: "end", pane } : { do: "nothing" };
   }
-  if (wanted === "stopped") return { do: "nothing" };
+  if (wanted !== "running") return { do: "nothing" };
   if (!exit) return { do: "start" };
   if (!spec.keepAlive) return { do: "nothing" };
 

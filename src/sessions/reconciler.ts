@@ -1,18 +1,22 @@
 import { constants } from "node:os";
 import { z } from "zod";
+import { agentOf } from "../agents/registry";
 import { Timers, Topic, Turns } from "../common/async";
 import { messageOf } from "../common/errors";
 import { newId, oneLine } from "../common/text";
+import type { LiveConfig } from "../config/live";
 import type { Log } from "../host/log";
 import { TmuxGone } from "../tmux/control";
 import type { Pane, Panes } from "../tmux/panes";
 import type { TmuxServers } from "../tmux/servers";
 import { usableFolder } from "../workspaces/folder";
 import { type WorkspaceStore, workspaceSchema } from "../workspaces/store";
-import type { Launcher } from "./launcher";
+import type { Launcher, Prepared } from "./launcher";
 import { type Action, gaveUp, nextAction } from "./plan";
 import { type Session, sessionSchema } from "./schema";
+import type { Slots } from "./slots";
 import type { SessionStore } from "./store";
+import type { Versions } from "./versions";
 
 type Parts = {
   tmux: TmuxServers;
@@ -20,12 +24,17 @@ type Parts = {
   sessions: SessionStore;
   workspaces: WorkspaceStore;
   launcher: Launcher;
+  config: LiveConfig;
+  slots: Slots;
+  versions: Versions;
   log: Log;
 };
 
 const noteSchema = z.object({ session: sessionSchema, workspace: workspaceSchema });
 // tmux announces every change that matters. This only catches what it failed to notice itself.
 const sweepMs = 15_000;
+// Asking for its version would compete with an agent that is starting.
+const versionDelayMs = 10_000;
 
 const lostConversation = "the agent no longer has its conversation. `muster restart --new` starts another";
 
@@ -52,6 +61,7 @@ export class Reconciler {
     const { tmux } = this.parts;
     tmux.layoutChanged.on(() => this.sweepSoon());
     tmux.connected.on(() => this.timers.set("sweep", 0, () => this.sweep()));
+    this.parts.config.changed.on(() => this.admitQueued());
     setInterval(() => this.sweepSoon(), sweepMs);
     await this.sweep();
   }
@@ -72,7 +82,11 @@ export class Reconciler {
         const action = nextAction(session, this.parts.panes.get(id), Date.now());
         if (action.do === "wait")
           this.timers.set(id, Math.min(action.until - Date.now(), sweepMs), () => this.settleLater(id));
+        const isResting = session.wanted !== "running" || session.exit;
+        if (isResting && !this.parts.panes.get(id) && this.parts.slots.release(id)) this.admitQueued();
         if (action.do === "nothing" || action.do === "wait") return;
+        if (action.do === "start" && !this.parts.slots.take(session, this.parts.config.current()))
+          return this.paneChanged.emit(id);
         await this.perform(session, action);
         this.paneChanged.emit(id);
       }
@@ -83,6 +97,10 @@ export class Reconciler {
   async annotate(session: Session): Promise<void> {
     const pane = this.parts.panes.get(session.id);
     if (pane) await this.parts.panes.writeNote(pane, this.noteFor(session));
+  }
+
+  private admitQueued(): void {
+    for (const id of this.parts.slots.queued) this.settleLater(id);
   }
 
   private settleLater(id: string): void {
@@ -104,6 +122,7 @@ export class Reconciler {
     for (const pane of panes.all()) {
       if (!sessions.get(pane.session)) await this.adopt(pane).catch(log.failure(`adopting ${pane.session}`));
     }
+    for (const session of sessions.all()) if (panes.get(session.id)) this.parts.slots.hold(session);
     for (const session of sessions.all()) {
       this.paneChanged.emit(session.id);
       if (nextAction(session, panes.get(session.id), Date.now()).do !== "nothing") this.settleLater(session.id);
@@ -169,14 +188,39 @@ export class Reconciler {
     }
   }
 
+  /** Two processes would both write to the one transcript. */
+  private checkConversationIsFree(session: Session, env: Prepared["env"]): void {
+    const { sessions, panes } = this.parts;
+    const id = session.conversation?.id;
+    if (!id) return;
+    const other = sessions
+      .all()
+      .find((other) => other.id !== session.id && other.conversation?.id === id && panes.get(other.id));
+    const pid = other ? undefined : agentOf(session).holderOf?.(id, env);
+    if (other || pid)
+      throw new Error(
+        `its conversation is open in ${other ? `"${other.name}"` : `process ${pid}`}. End that, then restart this one`,
+      );
+  }
+
+  private async noteVersion(id: string, launchId: string, { argv, env }: Prepared): Promise<void> {
+    const { sessions, versions } = this.parts;
+    const current = () => [sessions.get(id)?.launch].find((launch) => launch?.id === launchId);
+    const version = current() && (await versions.of(argv[0] ?? "", env));
+    const launch = current();
+    if (launch && version)
+      sessions.update(id, { launch: { ...launch, version } }, { type: "session.version", version });
+  }
+
   private async launch(session: Session): Promise<void> {
     const { sessions, workspaces, launcher, panes, log } = this.parts;
     const { id, spec, conversation } = session;
     try {
       const dir = usableFolder(workspaces.get(session.workspaceId).dir, "Restore it, then restart the session.");
       const prepared = await launcher.prepare(spec, dir, conversation);
+      this.checkConversationIsFree(session, prepared.env);
       launcher.writeFiles(spec.agent, prepared);
-      const launch = { id: newId("l"), at: Date.now(), hasWorked: false };
+      const launch = { id: newId("l"), at: Date.now(), hasWorked: false, signature: prepared.signature };
       const chosen = prepared.conversationId
         ? { id: prepared.conversationId, isUsed: conversation?.isUsed ?? false }
         : null;
@@ -194,6 +238,10 @@ export class Reconciler {
         env,
         note: this.noteFor(sessions.require(id)),
       });
+      if (agentOf(session).input.kind === "composer")
+        this.timers.set(`${id} version`, versionDelayMs, () =>
+          this.noteVersion(id, launch.id, prepared).catch(log.failure("noting a version")),
+        );
     } catch (error) {
       if (error instanceof TmuxGone) throw error;
       const reason = messageOf(error);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Failure } from "../agents/failures";
 import { startModes } from "../common/choices";
 import { limits } from "../common/limits";
 import type { Status } from "../common/status";
@@ -19,6 +20,11 @@ export const specSchema = z.object({
   agent: z.string(),
   model: optionValue.optional(),
   effort: optionValue.optional(),
+  autocompact: optionValue.optional(),
+  /** Names from `[agents.NAME.options]`. */
+  options: z.array(z.string().toLowerCase()).default([]),
+  /** The conversation that its own starts as a copy of. */
+  forkOf: z.string().optional(),
   args: z.array(argument).default([]),
   env: z.record(variableName, argument).default({}),
   keepAlive: z.boolean().default(false),
@@ -35,9 +41,17 @@ export const sessionSchema = z.object({
   /** Changes that the next restart makes. `isFresh` if they leave the conversation behind. */
   next: z.object({ spec: specSchema, dir: z.string(), isFresh: z.boolean() }).nullable(),
   isUnread: z.boolean(),
-  wanted: z.enum(["running", "stopped"]),
+  wanted: z.enum(["running", "stopped", "asleep"]),
   /** The process that should be in the pane. Null asks for a new one. */
-  launch: z.object({ id: z.string(), at: z.number(), hasWorked: z.boolean() }).nullable(),
+  launch: z
+    .object({
+      id: z.string(),
+      at: z.number(),
+      hasWorked: z.boolean(),
+      signature: z.string(),
+      version: z.string().optional(),
+    })
+    .nullable(),
   /** `isUsed` once it has had a prompt, after which only that conversation will do. */
   conversation: z.object({ id: z.string(), isUsed: z.boolean() }).nullable(),
   /** `isFailure` if it could not be launched or is no longer kept alive; `isClean` if it ended with code 0. */
@@ -75,6 +89,10 @@ export type SessionView = {
   /** It has changes that wait for a restart. */
   modified: boolean;
   background: boolean;
+  /** The size of its conversation, as of the last turn. */
+  contextTokens: number | null;
+  /** Why it is limited or in error, if a request failed. */
+  failure: Failure | null;
   keepAlive: boolean;
   conversationId: string | null;
   pid: number | null;

@@ -1,4 +1,5 @@
 import type { Agent, HookReport } from "../agents/definition";
+import { type Failure, verdictOf } from "../agents/failures";
 import { readScreen, type Screen } from "../agents/screen";
 import { type Reading, readStatus, type Signals } from "../agents/status";
 import { Timers } from "../common/async";
@@ -21,6 +22,7 @@ type Owner = {
 const startingMs = { composer: 15_000, terminal: 300 };
 // A turn that failed is idle a moment before the hook that says so.
 const lateHookMs = 250;
+const turnShowsMs = 500;
 
 /** Gathers the signals and the screen of one running pane into a reading. */
 export class Tracker implements Follower {
@@ -30,6 +32,11 @@ export class Tracker implements Follower {
   screen?: Screen;
   /** When the screen last changed. */
   drawnAt = 0;
+  /** When it last reported a prompt. */
+  promptedAt = 0;
+  /** The end of the last message that Muster submitted, and when. */
+  lastTyped = "";
+  typedAt = 0;
   hasBackgroundJobs = false;
   /** Tools that have started and not finished, by id, with when they started. Each may yet open a dialog. */
   readonly tools = new Map<string, number>();
@@ -39,16 +46,20 @@ export class Tracker implements Follower {
   private live: Signals["live"];
   private hook: Signals["hook"];
   private idleSignalAt?: number;
+  private shownId?: string;
   private titleWords = "";
   private isStarting: boolean;
 
   constructor(
-    readonly agent: Agent,
+    public agent: Agent,
     readonly pane: Pane,
     private readonly launch: { at: number; env: Environment },
     private readonly owner: Owner,
   ) {
-    const startingLeftMs = launch.at + startingMs[agent.input.kind] - Date.now();
+    const startingLeftMs =
+      launch.at +
+      startingMs[agent.input.kind === "terminal" && !agent.input.isAgent ? "terminal" : "composer"] -
+      Date.now();
     this.isStarting = startingLeftMs > 0 && !owner.hasWorked();
     if (this.isStarting) this.timers.set("starting", startingLeftMs, () => this.finishStarting());
     if (agent.stateFiles)
@@ -59,6 +70,26 @@ export class Tracker implements Follower {
     }
   }
 
+  get launchedAt(): number {
+    return this.launch.at;
+  }
+
+  get env(): Environment {
+    return this.launch.env;
+  }
+
+  /** Takes up a changed definition, and reads the screen by it. */
+  redefine(agent: Agent): void {
+    this.agent = agent;
+    this.update();
+  }
+
+  /** For an agent whose transcript says what hooks otherwise would. */
+  setFailure(failure: Failure | undefined): void {
+    this.hook = failure && verdictOf(failure);
+    this.update();
+  }
+
   captured(capture: Capture): void {
     // Under load a redraw can be caught between clearing and drawing.
     const screen = readScreen({ ...capture, isScript: () => isRunningScript(this.pane.pid) });
@@ -66,11 +97,17 @@ export class Tracker implements Follower {
     this.screen = screen;
     this.drawnAt = Date.now();
     this.readTitle(capture.title);
+    const shown = this.agent.conversationOnScreen?.(screen);
+    // An id that merely stays on the screen says nothing new.
+    if (shown && shown !== this.shownId && /^\w[\w.:-]*$/.test(shown)) this.owner.conversationSeen(shown);
+    this.shownId = shown ?? this.shownId;
     this.update();
   }
 
-  hooked({ verdict, tool, prompt }: HookReport): void {
-    if (prompt !== undefined) this.tools.clear();
+  hooked({ verdict, live, tool, prompt }: HookReport): void {
+    if (live) this.live = { ...live, source: "hook" };
+    if (prompt !== undefined) this.promptedAt = Date.now();
+    if (prompt !== undefined || live?.status === "idle") this.tools.clear();
     if (tool?.isStarting) this.tools.set(tool.id, Date.now());
     else if (tool) this.tools.delete(tool.id);
     this.hook = verdict ?? this.hook;
@@ -79,7 +116,7 @@ export class Tracker implements Follower {
 
   close(): void {
     this.stateFile?.close();
-    for (const name of ["starting", "late hook"]) this.timers.clear(name);
+    for (const name of ["starting", "late hook", "turn"]) this.timers.clear(name);
   }
 
   private finishStarting(): void {
@@ -130,11 +167,20 @@ export class Tracker implements Follower {
     return leftMs > 0;
   }
 
+  /** The title and the screen show a turn a moment after its prompt is reported. */
+  private turnJustBegun(): Signals["live"] {
+    const leftMs = this.promptedAt + turnShowsMs - Date.now();
+    if (leftMs <= 0) return undefined;
+    this.timers.set("turn", leftMs, () => this.update());
+    return { status: "working", reason: "in a turn", source: "prompt" };
+  }
+
   private update(): void {
     this.readStateFile();
     if (!this.screen) return;
     if (this.live?.status === "working") this.owner.worked();
-    const live = this.isAwaitingHook() && this.hook ? { ...this.hook, source: "hook" } : this.live;
+    const live =
+      this.isAwaitingHook() && this.hook ? { ...this.hook, source: "hook" } : (this.live ?? this.turnJustBegun());
     const reading = readStatus(this.agent, this.screen, {
       live,
       hook: this.hook,
@@ -147,6 +193,9 @@ export class Tracker implements Follower {
       if (this.reading.status === "waiting" && this.hook?.status === "waiting") this.hook = undefined;
     }
     if (reading.status === "idle" || reading.isMidTurn) this.isStarting = false;
+    // An agent that is known only by its screen has no other sign of a turn.
+    if (reading.status === "working" && this.agent.input.kind === "terminal" && this.agent.input.isAgent)
+      this.owner.worked();
     this.reading = reading;
     this.owner.changed();
   }

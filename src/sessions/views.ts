@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import type { Verdict } from "../agents/definition";
+import { classify } from "../agents/failures";
 import { Topic } from "../common/async";
 import type { Status } from "../common/status";
 import type { EventLog } from "../store/events";
@@ -9,7 +10,9 @@ import type { Monitor } from "./monitor";
 import { nextAction } from "./plan";
 import type { Reconciler } from "./reconciler";
 import type { Session, SessionView } from "./schema";
+import type { Slots } from "./slots";
 import type { SessionStore } from "./store";
+import type { Transcripts } from "./transcript-follower";
 
 type Parts = {
   sessions: SessionStore;
@@ -18,6 +21,8 @@ type Parts = {
   monitor: Monitor;
   reconciler: Reconciler;
   events: EventLog;
+  slots: Slots;
+  transcripts: Transcripts;
 };
 
 function delayInWords(ms: number): string {
@@ -28,6 +33,7 @@ function delayInWords(ms: number): string {
 function restingVerdict(session: Session): Verdict | undefined {
   const { wanted, exit } = session;
   if (wanted === "stopped") return { status: "stopped", reason: "stopped by you" };
+  if (wanted === "asleep") return { status: "asleep", reason: "wakes when opened or sent a message" };
   if (!exit) return undefined;
   const next = nextAction(session, undefined, exit.at);
   const reason =
@@ -54,6 +60,11 @@ export class SessionViews {
 
   all(): SessionView[] {
     return this.parts.sessions.all().map((session) => this.of(session));
+  }
+
+  /** The last thing in its transcript is an answer from the model, which a turn that was interrupted may lack. */
+  hasJustAnswered({ id, conversation }: Session): boolean {
+    return this.parts.transcripts.of(id, conversation?.id)?.isAnswered === true;
   }
 
   /** Shows the sessions as `doing` something while the task runs. */
@@ -85,7 +96,11 @@ export class SessionViews {
     const blind: Verdict | undefined = this.parts.panes.isCurrent
       ? undefined
       : { status: "unknown", reason: "reconnecting to tmux" };
-    const { status, reason } = resting ?? blind ?? reading ?? { status: "starting", reason: "starting up" };
+    const { status, reason } = resting ??
+      blind ??
+      reading ?? { status: "starting", reason: this.parts.slots.whyQueued(id) ?? "starting up" };
+    const digest = this.parts.transcripts.of(id, session.conversation?.id);
+    const hasFailed = tracker !== undefined && (status === "error" || status === "limited");
     return {
       id,
       name,
@@ -100,6 +115,13 @@ export class SessionViews {
       unread: session.isUnread,
       modified: session.next !== null,
       background: tracker?.hasBackgroundJobs ?? false,
+      contextTokens: digest?.contextTokens ?? null,
+      // The agent's own fields say more than its screen, which is all that there is during retries.
+      failure: hasFailed
+        ? (!tracker.reading.isMidTurn && digest?.failure) ||
+          tracker.reading.failure ||
+          classify({ message: reason }, tracker.since)
+        : null,
       keepAlive: spec.keepAlive,
       conversationId: session.conversation?.id ?? null,
       pid: isCurrent ? pane.pid : null,

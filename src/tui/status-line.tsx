@@ -49,6 +49,7 @@ export function StatusLine() {
     const offered = [
       ui.progress() ? [{ text: `⟳ ${ui.progress()}  `, fg: "accent" as const }] : [],
       hintFor("message", marks > 0 && `message ${marks} marked`),
+      hintFor("inbox", ui.store.inbox.length > 0 && `inbox (${ui.store.inbox.length})`),
       hintFor("attention", ui.needingYou() > 0 && "who needs you"),
       ...commands.map(({ name, hint }) => (name === "help" ? [] : hintFor(name, hint?.[place()]))),
     ];
@@ -63,6 +64,8 @@ export function StatusLine() {
     if (!ui.isTyping()) return [];
     if (!session || session.id !== ui.typingTo())
       return [`The session that you were typing into is gone. Press ${key("leave", true)}.`];
+    if (session.pid === null && ["asleep", "starting"].includes(session.status))
+      return [`"${session.name}" is not up yet.`];
     const hasEnded = session.pid === null && ["exited", "stopped", "error"].includes(session.status);
     return hasEnded
       ? [`"${session.name}" is not running. Press ${key("leave", true)}, then ${key("restart")} to restart it.`]

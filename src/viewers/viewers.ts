@@ -17,6 +17,8 @@ type Viewer = { connection: CallContext["closed"]; overrides: Overrides; view: V
 /** The open UIs, and what each shows. Gives panes their size and default colours. */
 export class Viewers {
   readonly changed = new Topic();
+  /** When someone last typed into any session. A UI reports its view again while they do. */
+  lastDrivenAt = 0;
   private viewers: Viewer[] = [];
   private readonly sizes = new Map<string, string>();
 
@@ -39,6 +41,14 @@ export class Viewers {
     return this.viewers.some(({ view }) => view.isAttentive && shows(view, sessionId));
   }
 
+  isDriven(sessionId: string): boolean {
+    return this.driven.includes(sessionId);
+  }
+
+  get driven(): string[] {
+    return this.viewers.flatMap(({ view }) => view.driving ?? []);
+  }
+
   get watched(): string[] {
     return this.viewers.flatMap(({ view }) => (view.isAttentive ? view.panes.map(({ session }) => session) : []));
   }
@@ -53,6 +63,7 @@ export class Viewers {
     const index = this.viewers.findIndex(({ connection }) => connection === viewer.connection);
     if (index < 0) viewer.connection.on(() => this.replace(others()));
     const takesLead = viewer.view.driving !== null && viewer.view.isAttentive;
+    if (takesLead) this.lastDrivenAt = Date.now();
     this.replace(others().toSpliced(takesLead ? 0 : index < 0 ? this.viewers.length : index, 0, viewer));
   }
 

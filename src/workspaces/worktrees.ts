@@ -25,7 +25,7 @@ export async function planWorktree(
   const { dir, name, root } = request;
   const git = new Git(dir, env);
   const [gitDir, subfolder = "", commit, head, listing = ""] = await Promise.all([
-    git.ask("rev-parse", "--path-format=absolute", "--git-common-dir"),
+    git.commonDir(),
     git.ask("rev-parse", "--show-prefix"),
     git.ask("rev-parse", "--verify", "HEAD^{commit}"),
     git.ask("branch", "--show-current"),

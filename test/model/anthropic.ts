@@ -18,7 +18,7 @@ export const anthropic: Dialect = {
     ...userTexts(body.messages, (message) => message.role === "assistant"),
   }),
 
-  async *write(output, model) {
+  async *write(output, { model }) {
     const usage = { input_tokens: 900, output_tokens: 1 };
     yield {
       type: "message_start",

@@ -1,15 +1,23 @@
 // A model API on loopback that the real agent CLIs accept, answering from a script.
 import { anthropic } from "./anthropic";
+import { chat } from "./chat";
 import type { Dialect, ModelRequest, Output } from "./dialect";
+import { gemini } from "./gemini";
 import { openai } from "./openai";
 import { lateGate, type Reply, replyTo } from "./script";
 
-const dialects: Record<string, Dialect> = { "/v1/messages": anthropic, "/v1/responses": openai };
+const dialects: Record<string, Dialect> = {
+  "/v1/messages": anthropic,
+  "/v1/responses": openai,
+  "/v1/chat/completions": chat,
+};
 const errorTypes = { 400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error" };
 const ungatedLines = 40;
 
 export function startModel() {
   const requests: ModelRequest[] = [];
+  const usualMessage = "The script asked for this failure";
+  let [outage, message] = [0, usualMessage];
   const released = new Set<string>();
 
   async function* lines(gate: string | undefined, signal: AbortSignal) {
@@ -30,23 +38,31 @@ export function startModel() {
     port: 0,
     idleTimeout: 0,
     async fetch(http) {
-      const dialect = dialects[new URL(http.url).pathname];
+      const { pathname } = new URL(http.url);
+      const dialect = pathname.endsWith(":streamGenerateContent") ? gemini : dialects[pathname];
       if (!dialect) return Response.json({}, { status: 404 });
-      const request = dialect.read(await http.json());
+      const request = dialect.read(await http.json(), pathname);
       if (!request.aside) requests.push(request);
       const reply: Reply = request.aside
         ? { kind: "text", text: '{"title":"Scripted work"}' }
-        : replyTo(request.prompts.at(-1) ?? "");
+        : outage
+          ? { kind: "fail", status: outage }
+          : replyTo(request.prompts.at(-1) ?? "");
       if (reply.kind === "fail") {
-        const error = { type: errorTypes[reply.status] ?? "api_error", message: "The script asked for this failure" };
+        const error = {
+          code: reply.status,
+          type: errorTypes[reply.status] ?? "api_error",
+          message,
+        };
         return Response.json({ type: "error", error }, { status: reply.status });
       }
       async function* body() {
         const gate = request.aside ? undefined : lateGate(request.prompts.at(-1) ?? "");
         while (gate && !released.has(gate) && !http.signal.aborted) await Bun.sleep(10);
-        for await (const event of dialect.write(outputFor(reply, http.signal), request.model)) {
-          yield `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
+        for await (const event of dialect.write(outputFor(reply, http.signal), request)) {
+          yield `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`;
         }
+        yield dialect.end ?? "";
       }
       return new Response(body(), { headers: { "content-type": "text/event-stream" } });
     },
@@ -57,6 +73,10 @@ export function startModel() {
     requests,
     /** Lets a reply to [[hold: GATE]] finish, or one to [[late: GATE]] begin. */
     release: (gate: string) => void released.add(gate),
+    /** Fails every request with this status, until it is called with 0. */
+    failWith(status: number, words = usualMessage) {
+      [outage, message] = [status, words];
+    },
     stop: () => server.stop(true),
   };
 }

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { startModel } from "../model/server";
 import { prepareAgentHome } from "./agent-home";
+import { prepareMoreAgent } from "./more-agents";
 
 export const projectRoot = join(import.meta.dir, "../..");
 export const executable = join(projectRoot, "dist/muster");
@@ -48,7 +49,8 @@ export class World {
   program = executable;
   private readonly cleanups = [];
 
-  constructor({ agents = false, env = {} } = {}) {
+  /** `agents` is true for Claude Code and Codex, or the name of any agent, to have that as well. */
+  constructor({ agents = false as boolean | string, env = {} } = {}) {
     this.env = {
       HOME: this.home,
       MUSTER_HOME: join(this.home, "muster"),
@@ -71,7 +73,10 @@ export class World {
     this.git("commit", "-qm", "Start");
     if (agents) {
       this.model = startModel();
-      const variables = prepareAgentHome(this.home, this.model.url, [this.repo]);
+      const variables = {
+        ...prepareAgentHome(this.home, this.model.url, [this.repo]),
+        ...prepareMoreAgent(this, String(agents)),
+      };
       this.configure(
         `[env]\n${Object.entries(variables)
           .map(([name, value]) => `${name} = "${value}"\n`)
@@ -102,6 +107,20 @@ export class World {
   configure(toml: string): void {
     mkdirSync(this.state, { recursive: true });
     writeFileSync(join(this.state, "config.toml"), toml);
+  }
+
+  /** Adds settings to the config that is there: keys above its tables, and tables below. */
+  amend(keys: string, tables = ""): void {
+    this.configure(`${keys}\n${this.file("muster/config.toml") ?? ""}\n${tables}\n`);
+  }
+
+  /** The one inbox entry that has choices and matches, once there is one. */
+  entry(text: RegExp = /./) {
+    const list = () => this.muster("inbox");
+    return until(
+      async () => (await list()).find((entry) => entry.choices.length > 0 && text.test(entry.text)),
+      async () => JSON.stringify([await list(), await this.muster("ls")]),
+    );
   }
 
   git(...args: string[]): string {

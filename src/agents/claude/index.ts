@@ -1,16 +1,18 @@
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { z } from "zod";
 import { oneLine } from "../../common/text";
+import { commandLineOf } from "../../host/processes";
 import type { Environment } from "../../host/run";
-import { flag, without } from "../arguments";
+import { chosenConversation, flag } from "../arguments";
 import type { Agent, Launch, LaunchRequest, StateReport, Verdict } from "../definition";
+import { wordsInHelp } from "../detect";
+import { classify, verdictOf } from "../failures";
 import { commonHooks, hookReader, hookTimeoutSeconds, toolReport } from "../hooks";
 import { boxedComposer } from "../screen";
-import { firstFileMatching } from "../transcripts";
+import { filesMatching } from "../transcripts";
 import { rules } from "./rules";
-import { readRecord } from "./transcript";
-
-const home = (env: Environment) => env.CLAUDE_CONFIG_DIR || join(env.HOME ?? "", ".claude");
+import { home, transcript } from "./transcript";
 
 const conversationFlags = {
   bare: ["-c", "--continue", "--fork-session"],
@@ -33,17 +35,24 @@ function plugin(hookCommand: LaunchRequest["hookCommand"]): Record<string, strin
   };
 }
 
-function launch({ configured, args, model, effort, conversation, hookCommand, filesDir }: LaunchRequest): Launch {
-  const ours = ["--plugin-dir", filesDir, ...flag("--model", model), ...flag("--effort", effort)];
-  const command = configured.command ?? "claude";
-  const [fromConfig, fromSession] = [without(configured.args, conversationFlags), without(args, conversationFlags)];
-  const files = plugin(hookCommand);
-  const userChooses = fromConfig.length < configured.args.length || fromSession.length < args.length;
-  if (userChooses && !conversation) return { argv: [command, ...configured.args, ...ours, ...args], files };
+function launch(request: LaunchRequest): Launch {
+  const { model, effort, autocompact, filesDir, hookCommand } = request;
+  const ours = [
+    "--plugin-dir",
+    filesDir,
+    ...flag("--model", model),
+    ...flag("--effort", effort),
+    ...flag("--autocompact", autocompact),
+  ];
+  return { ...chosenConversation(request, "claude", ours, conversationFlags), files: plugin(hookCommand) };
+}
 
-  const conversationId = conversation?.id ?? crypto.randomUUID();
-  const choice = [conversation?.exists ? "--resume" : "--session-id", conversationId];
-  return { argv: [command, ...fromConfig, ...ours, ...choice, ...fromSession], conversationId, files };
+function holderOf(conversationId: string, env: Environment): number | undefined {
+  const holders = filesMatching(join(home(env), "sessions"), "*.json").filter((file) =>
+    readFileSync(file, "utf8").includes(`"${conversationId}"`),
+  );
+  // A killed agent leaves its file behind, and its pid may have gone to another program.
+  return holders.map((file) => Number.parseInt(basename(file), 10)).find((pid) => /claude/i.test(commandLineOf(pid)));
 }
 
 const stateFile = z.object({
@@ -69,8 +78,13 @@ function readStateFile(json: unknown): StateReport | undefined {
 export const claude: Agent = {
   name: "claude",
   installHint: "Install Claude Code with `npm install -g @anthropic-ai/claude-code`",
-  options: ["model", "effort"],
-  flags: { continue: ["--continue"], resume: ["--resume"], autoApprove: ["--dangerously-skip-permissions"] },
+  options: ["model", "effort", "autocompact"],
+  flags: {
+    continue: ["--continue"],
+    resume: ["--resume"],
+    autoApprove: ["--dangerously-skip-permissions"],
+    fork: (id) => ["--resume", id, "--fork-session"],
+  },
   launch,
   rules,
   findComposer: (screen) => boxedComposer(screen, { marker: /^❯(\s|$)/, placeholder: /^Try "[^\n]*["…]$/ }),
@@ -78,18 +92,26 @@ export const claude: Agent = {
   input: {
     kind: "composer",
     submitKey: "Enter",
+    isSafeMidTurn: true,
     commandLike: /^\s*(\/|(exit|quit|:w?q!?)\s*$)/i,
     collapsed: /^\[Pasted text #\d+( \+\d+ lines?)?\]$/,
   },
   readHook: hookReader({
     PostToolUseFailure: (payload) => toolReport(payload, false),
-    StopFailure: ({ error, last_assistant_message: message }) => ({
-      verdict: {
-        status: error === "rate_limit" ? "limited" : "error",
-        reason: oneLine(message ?? error ?? "the turn failed"),
-      },
+    StopFailure: ({ error: code, last_assistant_message: message }) => ({
+      verdict: verdictOf(classify({ code, message: message ?? code ?? "the turn failed" })),
     }),
   }),
   stateFiles: { dir: (env) => join(home(env), "sessions"), read: readStateFile },
-  transcript: { find: (id, env) => firstFileMatching(join(home(env), "projects"), `*/${id}.jsonl`), read: readRecord },
+  transcript,
+  holderOf,
+  trust: (dir, env) => ({
+    file: join(env.CLAUDE_CONFIG_DIR || (env.HOME ?? ""), ".claude.json"),
+    path: ["projects", dir, "hasTrustDialogAccepted"],
+    value: true,
+  }),
+  async detect(ask) {
+    const help = await ask("--help");
+    return { models: wordsInHelp(help, "--model", /'(\w+)'/g), efforts: wordsInHelp(help, "--effort", /(\w+)[,)]/g) };
+  },
 };

@@ -5,7 +5,26 @@ const retrying = (cause: string) => new RegExp(`^${spinner} ${cause}[^]*\\bretry
 const retryCause: ScreenRule["quote"] = ["latest", /^. ([^\n·]+)/g];
 const notice: ScreenRule["quote"] = ["latest", /^. ((?:.+\n?)+)/g];
 
+const firstRun = (id: string, screen: RegExp, reason: string): ScreenRule => ({
+  id,
+  status: "waiting",
+  reason,
+  composer: "absent",
+  when: { screen },
+});
+
 export const rules: ScreenRule[] = [
+  firstRun(
+    "bypass-warning",
+    /WARNING: Claude Code running in Bypass\s+Permissions/i,
+    "it warns that auto-approve lets it run any command unasked. Accept only if you mean that",
+  ),
+  firstRun(
+    "first-run",
+    /Choose the text style|Select login method/,
+    "Claude Code has not been set up yet. Open the session to pick a theme and log in",
+  ),
+  firstRun("api-key", /Detected a custom API key/, "it found ANTHROPIC_API_KEY, and asks whether to use that"),
   {
     id: "dialog",
     status: "waiting",

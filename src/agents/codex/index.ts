@@ -1,15 +1,13 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { z } from "zod";
 import type { Environment } from "../../host/run";
 import { flag, without } from "../arguments";
 import type { Agent, Launch, LaunchRequest, Verdict } from "../definition";
 import { commonHooks, hookReader, hookTimeoutSeconds } from "../hooks";
-import { firstFileMatching } from "../transcripts";
 import { findComposer } from "./composer";
 import { rules } from "./rules";
-import { readRecord } from "./transcript";
-
-const home = (env: Environment) => env.CODEX_HOME || join(env.HOME ?? "", ".codex");
+import { home, transcript } from "./transcript";
 
 const conversationWords = { bare: ["--last", "--all"], valued: ["resume", "fork"] };
 
@@ -40,13 +38,47 @@ function hookFlags(hookCommand: LaunchRequest["hookCommand"]): string[] {
   ];
 }
 
-function launch({ configured, args, model, effort, conversation, hookCommand }: LaunchRequest): Launch {
+const sandboxConfig = z.object({
+  writable_roots: z.array(z.string()).default([]),
+  network_access: z.boolean().optional(),
+});
+
+/** In its sandbox it must commit, push and reach Muster's socket. What the user's own config says there stands. */
+function sandboxFlags(gitDir: string | undefined, env: Environment): string[] {
+  let own: z.output<typeof sandboxConfig> | undefined;
+  try {
+    const table = Bun.TOML.parse(readFileSync(join(home(env), "config.toml"), "utf8")) as Record<string, unknown>;
+    own = sandboxConfig.safeParse(table.sandbox_workspace_write).data;
+  } catch {
+    // There is no such file, or Codex will say what is wrong with it.
+  }
+  return [
+    ...(own?.network_access === undefined ? setting("sandbox_workspace_write.network_access", "true") : []),
+    ...(gitDir
+      ? setting("sandbox_workspace_write.writable_roots", JSON.stringify([...(own?.writable_roots ?? []), gitDir]))
+      : []),
+  ];
+}
+
+function launch({
+  configured,
+  args,
+  model,
+  effort,
+  autocompact,
+  gitDir,
+  env,
+  conversation,
+  hookCommand,
+}: LaunchRequest): Launch {
   const ours = [
     // A shared server would run turns outside the pane, with another pane's environment.
     "--no-daemon",
     ...hookFlags(hookCommand),
     // No hook fires between /clear and the next prompt, so the title carries the conversation.
     ...setting("tui.terminal_title", '["activity","run-state","session-id"]'),
+    ...sandboxFlags(gitDir, env),
+    ...(/^\d+$/.test(autocompact ?? "") ? setting("model_auto_compact_token_limit", String(autocompact)) : []),
     ...flag("--model", model),
     ...(effort === undefined ? [] : setting("model_reasoning_effort", JSON.stringify(effort))),
   ];
@@ -77,11 +109,23 @@ function conversationInTitle(title: string, env: Environment): string | undefine
     ?.replace(/\.lock$/, "");
 }
 
+const catalogue = z.object({
+  models: z.array(
+    z.object({ slug: z.string(), supported_reasoning_levels: z.array(z.object({ effort: z.string() })).default([]) }),
+  ),
+});
+
 export const codex: Agent = {
   name: "codex",
   installHint: "Install Codex with `npm install -g @openai/codex`",
-  options: ["model", "effort"],
-  flags: { continue: ["resume", "--last"], resume: ["resume"], autoApprove: ["--yolo"] },
+  options: ["model", "effort", "autocompact"],
+  isSandboxed: true,
+  flags: {
+    continue: ["resume", "--last"],
+    resume: ["resume"],
+    autoApprove: ["--yolo"],
+    fork: (id, dir) => ["--cd", dir, "fork", id],
+  },
   launch,
   rules,
   findComposer,
@@ -89,14 +133,22 @@ export const codex: Agent = {
   input: {
     kind: "composer",
     submitKey: "Tab",
+    isSafeMidTurn: true,
     commandLike: /^\s*\//,
     collapsed: /^\[Pasted Content [\d,]+ chars\]( #\d+)?$/,
   },
   readHook: hookReader({}),
   readStatusCode: ({ app, state }) => (app === "codex" ? statusCodes.get(state) : undefined),
   conversationInTitle,
-  transcript: {
-    find: (id, env) => firstFileMatching(join(home(env), "sessions"), `*/*/*/rollout-*-${id}.jsonl*`),
-    read: readRecord,
+  transcript,
+  trust: (dir, env) => ({
+    file: join(home(env), "config.toml"),
+    path: ["projects", dir, "trust_level"],
+    value: "trusted",
+  }),
+  async detect(ask) {
+    const { models } = catalogue.parse(JSON.parse(await ask("debug", "models")));
+    const efforts = models.flatMap(({ supported_reasoning_levels: levels }) => levels.map(({ effort }) => effort));
+    return { models: models.map(({ slug }) => slug), efforts: [...new Set(efforts)] };
   },
 };

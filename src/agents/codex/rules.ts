@@ -10,6 +10,13 @@ export const rules: ScreenRule[] = [
   { id: "ready", status: "idle", reason: "ready", when: { title: /^(\S )?Ready \|/ } },
 
   {
+    id: "first-run",
+    status: "waiting",
+    reason: "Codex is not logged in. Open the session to sign in",
+    composer: "absent",
+    when: { screen: /1\. Sign in with ChatGPT/ },
+  },
+  {
     id: "dialog",
     status: "waiting",
     reason: "a dialog is open",

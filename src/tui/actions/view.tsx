@@ -1,3 +1,4 @@
+import { Inbox } from "../dialogs/inbox";
 import { Picker } from "../dialogs/picker";
 import { Settings, Themes } from "../dialogs/settings";
 import { muted } from "../draw/spans";
@@ -32,6 +33,7 @@ export function viewActions(ui: Ui) {
       await Promise.all([ui.renderer.resume(), store.reload()]);
       ui.say("Refreshed.");
     },
+    inbox: () => ui.dialog.set(() => <Inbox />),
     palette,
     theme() {
       ui.dialog.set(() => <Themes />);

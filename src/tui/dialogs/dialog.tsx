@@ -18,7 +18,7 @@ type Props = {
 };
 
 /** The room inside a dialog. */
-export const dialogWidth = (ui: Ui): number => Math.min(ui.size().width - 5, 68);
+export const dialogWidth = (ui: Ui): number => Math.min(ui.size().width - 5, 80);
 
 /** Runs a dialog's task, one at a time. A failure stays in the dialog, with all that was typed. */
 export function createSubmission() {

@@ -39,11 +39,10 @@ export function createDraft(ui: Ui, { kind, session }: Purpose) {
 
   /** Only the choices that the agent has. */
   function choices() {
-    const hasConversations = Boolean(agent()?.autoApprove);
     return {
       agent: form.agent,
-      start: hasConversations || form.start === "same" ? form.start : "new",
-      autoApprove: hasConversations && form.autoApprove,
+      start: form.start === "same" || agent()?.starts.includes(form.start) ? form.start : "new",
+      autoApprove: Boolean(agent()?.autoApprove) && form.autoApprove,
       model: agent()?.hasModel ? form.model.trim() : "",
     };
   }

@@ -1,6 +1,6 @@
 import { createMemo, createResource, createSignal, For, Show } from "solid-js";
 import { shortPath } from "../../client/wording";
-import { clamp, cycle, startModes } from "../../common/choices";
+import { clamp, cycle, type StartMode } from "../../common/choices";
 import type { Recent } from "../../daemon/api-types";
 import { Input } from "../draw/input";
 import { Lines } from "../draw/lines";
@@ -62,11 +62,10 @@ export function SessionForm({ purpose }: { purpose: Purpose }) {
   const [isPickingRecent, setPickingRecent] = createSignal(false);
 
   const fields = createMemo(() => {
-    const hasConversations = Boolean(draft.agent()?.autoApprove);
     const isShown: Partial<Record<Field, unknown>> = {
       dir: kind !== "tab",
-      start: hasConversations,
-      autoApprove: hasConversations,
+      start: (draft.agent()?.starts.length ?? 0) > 1,
+      autoApprove: Boolean(draft.agent()?.autoApprove),
       worktree: kind === "new",
       branch: kind === "new" && form.worktree,
       model: draft.agent()?.hasModel ?? false,
@@ -76,7 +75,10 @@ export function SessionForm({ purpose }: { purpose: Purpose }) {
   });
   const options = {
     agent: ui.store.preferences.agents.map(({ name }) => name),
-    start: kind === "modify" ? (["same", "continue", "resume", "new"] as const) : startModes,
+    get start(): (StartMode | "same")[] {
+      const modes = draft.agent()?.starts ?? [];
+      return kind === "modify" ? ["same", ...modes.slice(1), "new"] : modes;
+    },
   };
 
   // The folders show only once the path is edited, so that Tab passes an untouched one.
@@ -103,11 +105,21 @@ export function SessionForm({ purpose }: { purpose: Purpose }) {
 
   function choiceSpans(name: Field): Span[] {
     if (name === "agent" || name === "start") {
-      return options[name].map((option, index, all: readonly string[]) => ({
-        text: `${option === form[name] ? "◉" : "○"} ${option}  `,
-        fg: option === form[name] ? "text" : "text_muted",
-        onClick: () => option !== form[name] && change(name, index - all.indexOf(form[name])),
-      }));
+      const all: readonly string[] = options[name];
+      // With more than fit, those around the chosen one are shown.
+      const first =
+        all.join("    ").length > dialogWidth(ui) - labelWidth
+          ? clamp(all.indexOf(form[name]) - 2, 0, all.length - 5)
+          : 0;
+      return all
+        .map(
+          (option, index): Span => ({
+            text: `${option === form[name] ? "◉" : "○"} ${option}  `,
+            fg: option === form[name] ? "text" : "text_muted",
+            onClick: () => option !== form[name] && change(name, index - all.indexOf(form[name])),
+          }),
+        )
+        .slice(first);
     }
     const text =
       name === "worktree"

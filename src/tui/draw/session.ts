@@ -18,12 +18,26 @@ export function timeInState({ since }: SessionView, now: number): string {
 }
 
 /** What it asks or does, or else where it is. */
-export function detailOf({ status, reason, agent, branch, dir, background, modified }: SessionView): Span {
+export function detailOf({
+  status,
+  reason,
+  agent,
+  branch,
+  dir,
+  background,
+  modified,
+  contextTokens,
+}: SessionView): Span {
   if (status === "waiting" || status === "error" || status === "limited")
     return { text: reason, fg: statusLooks[status].colour };
-  const isAtRest = status === "idle" || status === "stopped" || status === "starting" || reason === "in a turn";
+  const isAtRest =
+    status === "idle" ||
+    status === "stopped" ||
+    status === "asleep" ||
+    reason === "starting up" ||
+    reason === "in a turn";
   const notes = [
-    agent,
+    contextTokens ? `${agent} ${Math.ceil(contextTokens / 1000)}k` : agent,
     modified && "modified",
     background && "background job",
     isAtRest ? (branch ?? shortPath(dir)) : reason,

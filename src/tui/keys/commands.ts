@@ -33,6 +33,7 @@ const groups = {
     },
     "previous-session": { title: "Previous running session", keys: ["shift+up"], inSession: true },
     attention: { title: "Jump to the next that needs you, or is unread", keys: ["a"], inSession: true },
+    inbox: { title: "Inbox: answer without opening a session", keys: ["i"], inSession: true },
     switch: { title: "Quick switch", keys: ["/"], inSession: true },
   },
   Sessions: {

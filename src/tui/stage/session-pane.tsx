@@ -48,7 +48,10 @@ export function SessionPane(props: { session: SessionView; area: Area }) {
 
   const footer = () => {
     const { pid, reason, branch, dir } = props.session;
-    if (pid === null) return ui.isTyping() ? ` ${reason} ` : ` ${reason} · ${ui.bindings().label("restart")} restarts `;
+    if (pid === null)
+      return ui.isTyping() || ["asleep", "starting"].includes(props.session.status)
+        ? ` ${reason} `
+        : ` ${reason} · ${ui.bindings().label("restart")} restarts `;
     return ` ${branch ?? shortPath(dir)} `;
   };
   const isSelectedInGrid = () => ui.isGrid() && ui.session()?.id === props.session.id;

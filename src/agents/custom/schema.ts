@@ -1,0 +1,52 @@
+// An agent, or changes to a built-in one's rules, as a TOML file.
+import { z } from "zod";
+import { messageOf } from "../../common/errors";
+import { argument } from "../../config/schema";
+
+const pattern = z.string().transform((source, context) => {
+  try {
+    const isCaseless = source.startsWith("(?i)");
+    return new RegExp(source.slice(isCaseless ? 4 : 0), isCaseless ? "mi" : "m");
+  } catch (error) {
+    context.addIssue({ code: "custom", message: messageOf(error) });
+    return z.NEVER;
+  }
+});
+
+const words = z.array(argument).optional();
+
+const rule = z
+  .strictObject({
+    id: z.string().optional(),
+    disabled: z.boolean().default(false),
+    status: z
+      .string()
+      .toLowerCase()
+      .pipe(z.enum(["starting", "working", "waiting", "idle", "limited", "error"]))
+      .optional(),
+    reason: z.string().optional(),
+    composer: z.enum(["absent", "shown", "empty"]).optional(),
+    screen: pattern.optional(),
+    bottom: pattern.optional(),
+    above: pattern.optional(),
+    footer: pattern.optional(),
+    cursor_line: pattern.optional(),
+    title: pattern.optional(),
+  })
+  .refine(({ disabled, status, id }) => (disabled ? id : status), "needs a status, or else an id and disabled = true");
+
+export const agentFile = z.strictObject({
+  command: argument.min(1).optional(),
+  args: words,
+  new: words,
+  resume: words,
+  continue: words,
+  model: words,
+  effort: words,
+  auto_approve: words,
+  prompt: pattern.optional(),
+  conversation_id: pattern.optional(),
+  rules: z.array(rule).default([]),
+});
+
+export type AgentFile = z.output<typeof agentFile>;

@@ -1,0 +1,24 @@
+import { expect, test } from "bun:test";
+import { classify } from "./failures";
+
+test.each([
+  [{ status: 401, message: "rate limit" }, "login"],
+  [{ status: 529, message: "" }, "overload"],
+  [{ status: 400, message: "please /login" }, "other"],
+  [{ code: "rate_limit", message: "sign in" }, "limit"],
+  [{ message: "OAuth token revoked · Please run /login" }, "login"],
+  [{ message: "Unable to connect to API (ECONNREFUSED)" }, "network"],
+  [{ message: "Prompt is too long" }, "other"],
+])("%j is a failure of the kind %s", (error, kind) => {
+  expect(classify(error).kind).toBe(kind);
+});
+
+test.each([
+  ["Usage limit. Try again in 2 hours 5 minutes.", new Date(2030, 0, 10, 16, 5)],
+  ["You've hit your limit · resets 3pm", new Date(2030, 0, 10, 15)],
+  ["Session limit reached, resets at 12:30 AM", new Date(2030, 0, 11, 0, 30)],
+  ["Usage limit, try again at Jan 14th, 2030 9:15 AM", new Date(2030, 0, 14, 9, 15)],
+  ["Rate limit exceeded", undefined],
+])("%j resets at %p", (message, at) => {
+  expect(classify({ message }, new Date(2030, 0, 10, 14).getTime()).resetsAt).toBe(at?.getTime());
+});

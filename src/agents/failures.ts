@@ -1,0 +1,61 @@
+import { oneLine } from "../common/text";
+import type { Verdict } from "./definition";
+
+export type Failure = {
+  kind: "login" | "limit" | "overload" | "network" | "other";
+  message: string;
+  /** When a limit ends, in milliseconds, if the agent says. */
+  resetsAt?: number;
+};
+
+const byWords: [Failure["kind"], RegExp][] = [
+  [
+    "login",
+    /\b40[13]\b|auth(entication|_error)|unauthori[sz]ed|\/login|sign\s+in|(invalid|incorrect)\s+api\s+key|token\s+(revoked|expired)/i,
+  ],
+  [
+    "limit",
+    /\b429\b|(rate|usage|session|weekly|your)[\s_]?limit|limit\s+reached|quota|resource_exhausted|credit\s+balance/i,
+  ],
+  ["overload", /\b5\d\d\b|overloaded|high\s+demand|server_error/i],
+  [
+    "network",
+    /\bE(CONN\w+|TIMEDOUT|NOTFOUND|AI_AGAIN)\b|connect|network|fetch\s+failed|timed\s+out|no_response|error\s+sending\s+request/i,
+  ],
+];
+
+const unitMs: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
+
+/** Reads "try again in 2 hours 5 minutes" or "resets 3:30pm". A time of day is the next one on this machine's clock. */
+function resetTime(message: string, now: number): number | undefined {
+  const [, when = ""] = /(?:resets?|try again|retry after)\s+(.*)/is.exec(message) ?? [];
+  const [, span] = /^(?:in\s+)?((?:[\d.]+\s*[dhms][a-z]*[\s,]*(?:and\s+)?)+)/i.exec(when) ?? [];
+  if (span) {
+    const parts = [...span.toLowerCase().matchAll(/([\d.]+)\s*([dhms])/g)];
+    return parts.reduce((at, [, count, unit = ""]) => at + Number(count) * (unitMs[unit] ?? 0), now);
+  }
+  const clock =
+    /^(?:at\s+)?(?:([a-z]{3})[a-z]*\s+(\d+)(?:st|nd|rd|th)?,?\s+(?:\d{4}\s+)?(?:at\s+)?)?(\d\d?)(?::(\d\d))?\s*([ap]m)?/i;
+  const [, month, day, hour, minute, half] = clock.exec(when) ?? [];
+  if (!minute && !half) return undefined;
+  const at = new Date(now);
+  if (month) at.setMonth(new Date(`${month} 1 2000`).getMonth(), Number(day));
+  at.setHours(half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour), Number(minute ?? 0), 0, 0);
+  if (at.getTime() <= now && !month) at.setDate(at.getDate() + 1);
+  return at.getTime() || undefined;
+}
+
+/** The HTTP status decides, then the agent's own code for the error, and only then its words. */
+export function classify(error: { status?: number | null; code?: string; message: string }, now = Date.now()): Failure {
+  const { status, code = "", message } = error;
+  const kindOf = (text: string) => byWords.find(([, pattern]) => pattern.test(text))?.[0];
+  const kind = status ? (kindOf(String(status)) ?? "other") : (kindOf(code) ?? kindOf(message) ?? "other");
+  const text = status && !message.includes(String(status)) ? `${status} ${message}` : message;
+  return { kind, message: oneLine(text), resetsAt: kind === "limit" ? resetTime(message, now) : undefined };
+}
+
+export const verdictOf = (failure: Failure): Verdict => ({
+  status: failure.kind === "limit" ? "limited" : "error",
+  reason: failure.message,
+  failure,
+});

@@ -1,0 +1,58 @@
+import { readFileSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { z } from "zod";
+import type { Environment } from "../../host/run";
+import type { Entry, Transcript } from "../definition";
+import { classify } from "../failures";
+import { filesMatching, firstRecord } from "../transcripts";
+
+export const home = (env: Environment): string => join(env.GEMINI_CLI_HOME || (env.HOME ?? ""), ".gemini");
+
+const record = z.object({
+  type: z.string(),
+  timestamp: z.string().optional(),
+  content: z.union([
+    z.string(),
+    z.array(z.object({ text: z.string().default("") })).transform((parts) => parts.map(({ text }) => text).join("\n")),
+  ]),
+  tokens: z.object({ total: z.number() }).nullish(),
+  toolCalls: z
+    .array(z.object({ name: z.string(), args: z.record(z.string(), z.unknown()), resultDisplay: z.string().catch("") }))
+    .default([]),
+});
+
+function read(json: unknown): Entry[] {
+  const { type, timestamp = "", content = "", tokens, toolCalls = [] } = record.safeParse(json).data ?? {};
+  const at = Date.parse(timestamp) || undefined;
+  if (type === "user")
+    return !content || content.startsWith("<session_context>") ? [] : [{ by: "user", text: content, at }];
+  if (type === "error" && content.startsWith("[API Error"))
+    return [{ failure: classify({ status: Number(/"code": ?(\d{3})/.exec(content)?.[1]), message: content }), at }];
+  if (type !== "gemini") return [];
+  const tools = toolCalls.flatMap(({ name, args, resultDisplay }): Entry[] => [
+    { by: "tool", text: `${name}: ${args.command ?? JSON.stringify(args)}` },
+    { by: "output", text: resultDisplay },
+  ]);
+  // A message is written again once it has tool calls.
+  const said: Entry[] = tools.length > 0 || !content ? tools : [{ by: "agent", text: content, at }];
+  return tokens ? [...said, { contextTokens: tokens.total }] : said;
+}
+
+const header = z.object({ sessionId: z.string(), kind: z.literal("main").optional() });
+
+export const transcript: Transcript = {
+  // Resuming makes a second file for a while, but turns go on in the first.
+  find: (id, env) => filesMatching(join(home(env), "tmp"), `*/chats/session-*-${id.slice(0, 8)}.jsonl`).sort()[0],
+  async list(dir, env) {
+    const marks = filesMatching(join(home(env), "tmp"), "*/.project_root").filter(
+      (file) => readFileSync(file, "utf8").trim() === dir,
+    );
+    const files = marks.flatMap((mark) => filesMatching(dirname(mark), "chats/session-*.jsonl"));
+    const found = files.map(async (file) => {
+      const id = header.safeParse(await firstRecord(file)).data?.sessionId;
+      return id ? { id, at: statSync(file).mtimeMs } : [];
+    });
+    return (await Promise.all(found)).flat();
+  },
+  read,
+};

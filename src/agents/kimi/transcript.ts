@@ -1,0 +1,65 @@
+import { basename, join } from "node:path";
+import { z } from "zod";
+import type { Environment } from "../../host/run";
+import type { Entry, Transcript } from "../definition";
+import { classify } from "../failures";
+import { conversationsIn, filesMatching } from "../transcripts";
+
+export const home = (env: Environment): string => env.KIMI_CODE_HOME || join(env.HOME ?? "", ".kimi-code");
+
+/** The name under which Kimi Code files a working folder. */
+export function folderKey(dir: string): string {
+  const trimmed = (text: string) => text.replace(/^-+|-+$/g, "");
+  const slug = trimmed(
+    trimmed(
+      basename(dir)
+        .toLowerCase()
+        .replace(/[^a-z\d._-]+/g, "-"),
+    ).slice(0, 40),
+  );
+  return `wd_${/^\.{0,2}$/.test(slug) ? "workspace" : slug}_${Bun.SHA256.hash(dir, "hex").slice(0, 12)}`;
+}
+
+const text = z.object({ text: z.string().optional() });
+const record = z.object({
+  type: z.string(),
+  time: z.number().optional(),
+  input: z.array(text).optional(),
+  tokens: z.number().optional(),
+  error: z
+    .object({
+      code: z.string(),
+      message: z.string(),
+      details: z.object({ statusCode: z.number().nullish() }).optional(),
+    })
+    .optional(),
+  event: z
+    .object({
+      part: text.optional(),
+      name: z.string().optional(),
+      args: z.record(z.string(), z.unknown()).optional(),
+      result: z.object({ output: z.string().catch("") }).optional(),
+    })
+    .optional(),
+});
+
+function read(json: unknown): Entry[] {
+  const { type, time: at, input, tokens, error, event } = record.safeParse(json).data ?? {};
+  if (type === "turn.prompt") return [{ by: "user", text: input?.map((part) => part.text ?? "").join("\n") ?? "", at }];
+  if (type === "token_counting.turn_recorded" && tokens) return [{ contextTokens: tokens }];
+  if (type === "turn.ended" && error)
+    return [{ failure: classify({ ...error, status: error.details?.statusCode }), at }];
+  if (event?.part?.text) return [{ by: "agent", text: event.part.text, at }];
+  if (event?.args) return [{ by: "tool", text: `${event.name}: ${event.args.command ?? JSON.stringify(event.args)}` }];
+  return event?.result ? [{ by: "output", text: event.result.output }] : [];
+}
+
+export const transcript: Transcript = {
+  find: (id, env) => filesMatching(join(home(env), "sessions"), `*/${id}/agents/main/wire.jsonl`)[0],
+  list: async (dir, env) =>
+    conversationsIn(
+      filesMatching(join(home(env), "sessions", folderKey(dir)), "*/agents/main/wire.jsonl"),
+      /([\w-]+)\/agents\/main/,
+    ),
+  read,
+};

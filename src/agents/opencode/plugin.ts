@@ -1,0 +1,52 @@
+/**
+ * The plugin that OpenCode loads, as source. It hands events to Muster's hook command one at a time, in the form that
+ * other agents' hooks have. A subagent's turns are its own, but its dialogs are the pane's.
+ */
+export const pluginSource = (commands: { lasting: string; fleeting: string }): string => `
+import { spawn } from "node:child_process";
+
+const commands = ${JSON.stringify(commands)};
+const subagents = new Set();
+const asked = new Map();
+let queue = Promise.resolve();
+
+function report(kind, hook_event_name, session, fields) {
+  const who = subagents.has(session) ? { agent_id: session } : { session_id: session };
+  const send = (done) => {
+    const child = spawn("/bin/sh", ["-c", commands[kind]], { stdio: ["pipe", "ignore", "ignore"] });
+    child.on("error", done).on("exit", done);
+    child.stdin.on("error", () => {}).end(JSON.stringify({ hook_event_name, ...who, ...fields }));
+  };
+  queue = queue.then(() => new Promise(send));
+}
+
+function follow({ type, properties: { sessionID, id, requestID, info, status, error, ...rest } }) {
+  if (type === "session.created" && info.parentID) subagents.add(info.id);
+  if (type.endsWith(".asked")) {
+    const tool_input = { command: rest.metadata?.command ?? rest.patterns?.join(" "), questions: rest.questions };
+    asked.set(id, { tool_name: rest.permission, tool_input });
+  }
+  if (/^(permission|question)\\.(asked|replied|rejected)$/.test(type)) {
+    asked.delete(requestID);
+    // With auto-approve a request is answered at once, and is no dialog.
+    if (requestID && asked.size === 0) report("fleeting", "Working");
+    else setTimeout(() => asked.size > 0 && report("fleeting", "PermissionRequest", undefined, [...asked.values()][0]), 50);
+  }
+  if (type === "session.error" && error && error.name !== "MessageAbortedError")
+    report("lasting", "StopFailure", sessionID, { status: error.data?.statusCode, message: error.data?.message ?? error.name });
+  if (type === "session.status" && status.type === "retry") report("fleeting", "Retry", sessionID, { message: status.message });
+  if (type === "session.idle") {
+    if (!subagents.has(sessionID)) asked.clear();
+    report("fleeting", "Idle", sessionID);
+  }
+}
+
+export const Muster = async () => {
+  report("fleeting", "Idle");
+  return {
+    event: async ({ event }) => follow({ properties: {}, ...event }),
+    "chat.message": async ({ sessionID }, { parts }) =>
+      report("lasting", "UserPromptSubmit", sessionID, { prompt: parts.map((part) => part.text ?? "").join("\\n") }),
+  };
+};
+`;

@@ -1,0 +1,68 @@
+import { Database } from "bun:sqlite";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import type { Environment } from "../../host/run";
+import type { Entry, Transcript } from "../definition";
+import { classify } from "../failures";
+
+const databaseOf = (env: Environment) =>
+  join(env.XDG_DATA_HOME || join(env.HOME ?? "", ".local/share"), "opencode/opencode.db");
+
+function query<Row>(file: string, sql: string, ...values: (string | number)[]): Row[] {
+  if (!existsSync(file)) return [];
+  using db = new Database(file, { readonly: true });
+  db.run("PRAGMA busy_timeout = 200");
+  return db.query(sql).all(...values) as Row[];
+}
+
+const record = z.object({
+  role: z.string(),
+  type: z.string().optional(),
+  text: z.string().optional(),
+  synthetic: z.boolean().optional(),
+  tool: z.string().optional(),
+  state: z.object({ title: z.string().optional(), output: z.string().optional() }).optional(),
+  tokens: z.object({ total: z.number().optional() }).optional(),
+  error: z
+    .object({
+      name: z.string(),
+      data: z.object({ message: z.string().default(""), statusCode: z.number().optional() }),
+    })
+    .optional(),
+});
+
+function read(json: unknown): Entry[] {
+  const { role, type, text, synthetic, tool, state, tokens, error } = record.safeParse(json).data ?? {};
+  if (error && error.name !== "MessageAbortedError")
+    return [{ failure: classify({ status: error.data.statusCode, code: error.name, message: error.data.message }) }];
+  if (type === "text" && text && !synthetic) return [{ by: role === "user" ? "user" : "agent", text }];
+  if (type === "step-finish" && tokens?.total) return [{ contextTokens: tokens.total }];
+  if (type !== "tool") return [];
+  return [
+    { by: "tool", text: `${tool}: ${state?.title ?? ""}` },
+    { by: "output", text: state?.output ?? "" },
+  ];
+}
+
+// A message's parts, then the message itself, which holds any error.
+const changedRows = `
+  SELECT json_set(part.data, '$.role', message.data ->> 'role') AS data, part.time_updated AS at, message.id AS parent, part.id
+    FROM part JOIN message ON message.id = message_id WHERE part.session_id = ?1 AND part.time_updated > ?2
+  UNION ALL SELECT data, time_updated, id, '~' FROM message WHERE session_id = ?1 AND time_updated > ?2
+  ORDER BY 3, 4`;
+
+export const transcript: Transcript = {
+  find: (id, env) =>
+    query(databaseOf(env), "SELECT 1 FROM session WHERE id = ?", id).length > 0 ? databaseOf(env) : undefined,
+  list: async (dir, env) =>
+    query(databaseOf(env), "SELECT id, time_updated AS at FROM session WHERE directory = ? AND parent_id IS NULL", dir),
+  rows(file, id, after) {
+    const rows = query<{ data: string; at: number }>(file, changedRows, id, after);
+    return {
+      records: rows.map(({ data }) => JSON.parse(data)),
+      offset: rows.reduce((last, { at }) => Math.max(last, at), after),
+    };
+  },
+  read,
+};

@@ -1,0 +1,44 @@
+import { askedInBox, lastEntry, type ScreenRule } from "../rules";
+import { type Composer, composerOf, isBorder, type Screen } from "../screen";
+
+export function findComposer({ lines }: Screen): Composer | undefined {
+  const bottom = lines.findLastIndex(isBorder);
+  const top = lines.findLastIndex((line, row) => row < bottom && isBorder(line));
+  if (top < 0 || !/^[>*!]( |$)/.test(lines[top + 1] ?? "")) return undefined;
+  const inside = lines.slice(top + 1, bottom).map((line) => line.replace(/^[>*]/, ""));
+  return composerOf(inside, { top, bottom, placeholder: /^Type your message or @/ });
+}
+
+const notice: ScreenRule["quote"] = ["above", /^ {2}✕ \[([^\]]+)/gm];
+
+export const rules: ScreenRule[] = [
+  {
+    id: "dialog",
+    status: "waiting",
+    reason: "a dialog is open",
+    composer: "absent",
+    when: { bottom: /Waiting for user confirmation|[╰└]─+[╯┘]$|\bEsc to (cancel|close)\b/ },
+    quote: askedInBox,
+  },
+  {
+    id: "spinner",
+    status: "working",
+    reason: "in a turn",
+    when: { above: /^ {2}[\u2801-\u28ff] [\s\S]{0,200}\besc\s+to\s+cancel\)\s*(?![\s\S])/m },
+  },
+  {
+    id: "limit",
+    status: "limited",
+    reason: "rate limited",
+    when: { above: lastEntry(/ {2}✕ \[API Error: [^\]]*(429|quota)/, 3) },
+    quote: notice,
+  },
+  {
+    id: "api-error",
+    status: "error",
+    reason: "the turn failed",
+    when: { above: lastEntry(/ {2}✕ \[API Error/, 3) },
+    quote: notice,
+  },
+  { id: "composer", status: "idle", reason: "ready", composer: "shown", when: {} },
+];

@@ -1,0 +1,46 @@
+import type { Command } from "commander";
+import { connect } from "../client/connect";
+import { print } from "./output";
+import { dryRunOption } from "./session-commands";
+
+async function answer(id: string, choice: string, { dryRun }: { dryRun?: boolean }, command: Command): Promise<void> {
+  const answered = await (await connect()).api.inbox.answer({ id, choice, dryRun });
+  print(command, answered, () => `${dryRun ? "Would answer" : "Answered"} "${answered.session}": ${answered.choice}`);
+}
+
+export function addInboxCommands(program: Command): void {
+  program
+    .command("inbox")
+    .description("list what waits for you: dialogs, outages and held messages")
+    .action(async (_options, command: Command) => {
+      const entries = await (await connect()).api.inbox.list();
+      const blocks = entries.map(({ id, session, text, choices }) =>
+        [`${id}  ${session}: ${text}`, ...choices.map((choice, index) => `  ${index + 1}. ${choice}`)].join("\n"),
+      );
+      print(command, entries, () =>
+        entries.length > 0
+          ? `${blocks.join("\n\n")}\n\nAnswer with \`muster answer ID CHOICE\`.`
+          : "Nothing waits for you.",
+      );
+    });
+
+  program
+    .command("answer")
+    .description("answer an inbox entry; refused if the session now asks something else")
+    .argument("<id>")
+    .argument("<choice>", "its number or label, or yes or no")
+    .option(...dryRunOption)
+    .action(answer);
+
+  for (const [verb, choice] of [
+    ["approve", "yes"],
+    ["reject", "no"],
+  ] as const) {
+    program
+      .command(verb)
+      .description(`answer an inbox entry with ${choice}`)
+      .argument("<id>")
+      .option(...dryRunOption)
+      .action((id: string, options, command: Command) => answer(id, choice, options, command));
+  }
+}

@@ -1,0 +1,185 @@
+import type { Failure } from "../agents/failures";
+import { Timers, Turns } from "../common/async";
+import { oneLine, plural } from "../common/text";
+import type { LiveConfig } from "../config/live";
+import type { Courier } from "../messages/courier";
+import type { MessageStore } from "../messages/store";
+import type { Lifecycle } from "../sessions/lifecycle";
+import type { Monitor } from "../sessions/monitor";
+import type { SessionStore } from "../sessions/store";
+import type { SessionViews } from "../sessions/views";
+import type { EventLog } from "../store/events";
+import type { Panes } from "../tmux/panes";
+import { pickChoice } from "./choices";
+import { answerDialog, changedDialog, dialogOf } from "./dialogs";
+import type { Outages } from "./outages";
+
+type Parts = {
+  config: LiveConfig;
+  events: EventLog;
+  panes: Panes;
+  sessions: SessionStore;
+  views: SessionViews;
+  monitor: Monitor;
+  lifecycle: Lifecycle;
+  messages: MessageStore;
+  courier: Courier;
+  outages: Outages;
+};
+
+export type InboxEntry = {
+  id: string;
+  kind: "dialog" | "message" | "alert";
+  session: string;
+  sessionId: string;
+  text: string;
+  /** A dialog as it is drawn. */
+  detail: string;
+  choices: string[];
+};
+
+type Answerable = InboxEntry & { act(choice: number): unknown };
+
+const headlines: Record<Failure["kind"], string> = {
+  login: "cannot log in. Log in again in one of its sessions",
+  limit: "has hit a rate or usage limit",
+  overload: "is failing or overloaded",
+  network: "cannot reach its service",
+  other: "has failed",
+};
+
+const shortId = (prefix: string, ...parts: unknown[]) => `${prefix}-${Bun.hash(parts.join()).toString(36).slice(0, 8)}`;
+const settleMs = 20;
+const drawingMs = 300;
+
+/** Everything that waits for the user. It is worked out from how things stand, so it is never out of date. */
+export class Inbox {
+  private shown: InboxEntry[] = [];
+  private readonly troubled = new Set<string>();
+  private readonly timers = new Timers();
+  private readonly turns = new Turns();
+
+  constructor(private readonly parts: Parts) {
+    const { views, monitor, sessions, courier, config } = parts;
+    const publishSoon = () => this.timers.ensure("publish", settleMs, () => this.publish());
+    views.changed.on((id) => {
+      const session = sessions.get(id);
+      const wasTroubled = this.troubled.has(id);
+      if (session && ["waiting", "error", "limited"].includes(views.of(session).status)) this.troubled.add(id);
+      else this.troubled.delete(id);
+      if (wasTroubled || this.troubled.has(id)) publishSoon();
+    });
+    monitor.changed.on((id) => this.troubled.has(id) && publishSoon());
+    for (const topic of [courier.changed, config.changed]) topic.on(publishSoon);
+  }
+
+  entries(): InboxEntry[] {
+    return this.answerable().map(({ act: _, ...entry }) => entry);
+  }
+
+  /** A signal can come before its dialog is drawn, so one that has only just opened is given time to show its choices. */
+  async settledEntries(): Promise<InboxEntry[]> {
+    const { monitor } = this.parts;
+    const opening = [...this.troubled].filter((id) => Date.now() - (monitor.tracker(id)?.since ?? 0) < drawingMs);
+    if (opening.length > 0) await Bun.sleep(drawingMs).then(() => Promise.all(opening.map((id) => monitor.look(id))));
+    return this.entries();
+  }
+
+  /** One at a time, so that of two answers to one dialog the second is refused. */
+  answer(
+    id: string,
+    wanted: string,
+    { dryRun = false } = {},
+  ): Promise<{ id: string; session: string; choice: string }> {
+    return this.turns.take(id, async () => {
+      const entry = this.answerable().find((candidate) => candidate.id === id);
+      if (!entry) throw changedDialog();
+      const index = pickChoice(entry.choices, wanted);
+      const answered = { id, session: entry.session, choice: entry.choices[index] ?? "" };
+      if (dryRun) return answered;
+      await entry.act(index);
+      this.parts.events.commit({ type: "inbox.answered", ...answered, sessionId: entry.sessionId, text: entry.text });
+      return answered;
+    });
+  }
+
+  private publish(): void {
+    const entries = this.entries();
+    if (Bun.deepEquals(entries, this.shown)) return;
+    this.shown = entries;
+    this.parts.events.broadcast({ type: "inbox", entries });
+  }
+
+  private answerable(): Answerable[] {
+    const outages = this.outages();
+    return [...[...this.troubled].flatMap((id) => this.trouble(id)), ...outages, ...this.heldMessages()];
+  }
+
+  private about(sessionId: string) {
+    return { sessionId, session: this.parts.sessions.get(sessionId)?.name ?? "", detail: "" };
+  }
+
+  private trouble(sessionId: string): Answerable[] {
+    const { sessions, views, monitor, lifecycle } = this.parts;
+    const session = sessions.require(sessionId);
+    const { status, reason: text, failure } = views.of(session);
+    const tracker = monitor.tracker(sessionId);
+    const dialog = tracker && dialogOf(tracker);
+    const about = { ...this.about(sessionId), text };
+    if (dialog) {
+      const { id, choices, detail } = dialog;
+      return [
+        {
+          id,
+          kind: "dialog",
+          ...about,
+          detail,
+          choices,
+          act: (choice) => answerDialog(this.parts, { sessionId, id, choice }),
+        },
+      ];
+    }
+    if (status === "waiting" || (failure && failure.kind !== "other")) return [];
+    const choices = session.exit ? ["restart"] : [];
+    return [
+      { id: shortId("a", sessionId, text), kind: "alert", ...about, choices, act: () => lifecycle.restart(session) },
+    ];
+  }
+
+  private outages(): Answerable[] {
+    const { outages } = this.parts;
+    return outages.all().map(({ agent, failure, sessionIds }) => {
+      const until = failure.resetsAt
+        ? ` until ${new Date(failure.resetsAt).toLocaleString("en-GB", { weekday: "short", hour: "2-digit", minute: "2-digit" })}`
+        : "";
+      return {
+        id: shortId("a", agent, failure.kind),
+        kind: "alert",
+        ...this.about(sessionIds[0] ?? ""),
+        text: `${agent} ${headlines[failure.kind]}${until}. It holds up ${plural(sessionIds.length, "session")}: ${failure.message}`,
+        choices: ["retry"],
+        act: () => sessionIds.map((id) => outages.resume(id)),
+      };
+    });
+  }
+
+  /** A message that only waits its turn, or for something that is in the inbox already, is not listed. */
+  private heldMessages(): Answerable[] {
+    const { courier, messages, monitor, config } = this.parts;
+    const heads = courier.heldHeads().filter(({ message }) => !this.troubled.has(message.sessionId));
+    const patienceMs = heads.length > 0 ? config.current().held_message_minutes * 60_000 : 0;
+    let soonestMs = Number.POSITIVE_INFINITY;
+    const entries = heads.flatMap(({ message, queuedAt }): Answerable[] => {
+      const tracker = monitor.tracker(message.sessionId);
+      if (tracker?.reading.isMidTurn || message.progress?.step === "submitted") return [];
+      const leftMs = Math.max(queuedAt, tracker?.since ?? 0) + patienceMs - Date.now();
+      if (leftMs > 0) soonestMs = Math.min(soonestMs, leftMs);
+      if (leftMs > 0) return [];
+      const text = `The message "${oneLine(message.text, 60)}" is held: ${courier.whyHeld(message)}`;
+      const act = () => messages.settle(message, "failed", "cancelled");
+      return [{ id: message.id, kind: "message", ...this.about(message.sessionId), text, choices: ["cancel"], act }];
+    });
+    if (Number.isFinite(soonestMs)) this.timers.set("held", soonestMs + 1, () => this.publish());
+    return entries;
+  }
+}

@@ -1,0 +1,63 @@
+import type { Database } from "bun:sqlite";
+import type { Agent, Entry } from "../agents/definition";
+import type { Failure } from "../agents/failures";
+import { type Cursor, readTranscript } from "../agents/transcripts";
+import type { Environment } from "../host/run";
+import type { Migrations } from "../store/database";
+
+export const transcriptMigrations: Migrations = {
+  feature: "transcripts",
+  steps: [
+    "CREATE TABLE transcripts (session_id TEXT PRIMARY KEY REFERENCES sessions (id) ON DELETE CASCADE, state TEXT NOT NULL) STRICT",
+  ],
+};
+
+/** What is known of a session's conversation, up to the cursor. */
+export type Digest = {
+  id: string;
+  cursor: Cursor;
+  contextTokens: number | null;
+  failure: Failure | null;
+  isAnswered: boolean;
+};
+
+// Only the end of a transcript says how things stand.
+export const mostTranscriptBytes = 8 * 1024 * 1024;
+
+/** Reads each session's transcript on from where it last stopped, also across daemon restarts. */
+export class Transcripts {
+  private readonly digests = new Map<string, Digest>();
+
+  constructor(private readonly db: Database) {
+    const rows = db.query<{ session_id: string; state: string }, []>("SELECT * FROM transcripts").all();
+    for (const row of rows) this.digests.set(row.session_id, JSON.parse(row.state));
+  }
+
+  of(sessionId: string, conversationId: string | undefined): Digest | undefined {
+    const digest = this.digests.get(sessionId);
+    return digest?.id === conversationId ? digest : undefined;
+  }
+
+  /** Returns what is new. */
+  async advance(sessionId: string, { transcript }: Agent, id: string, env: Environment): Promise<Entry[]> {
+    const before = this.of(sessionId, id);
+    const file =
+      before && (await Bun.file(before.cursor.file).exists()) ? before.cursor.file : transcript?.find(id, env);
+    if (!transcript || !file) return [];
+    const { entries, cursor } = await readTranscript(transcript, { file, id }, before?.cursor, mostTranscriptBytes);
+    const digest: Digest = { contextTokens: null, failure: null, isAnswered: false, ...before, id, cursor };
+    for (const entry of entries) {
+      digest.contextTokens = entry.contextTokens ?? digest.contextTokens;
+      if (!entry.failure && entry.by !== "user" && entry.by !== "agent") continue;
+      digest.failure = entry.failure ?? null;
+      digest.isAnswered = entry.by === "agent";
+    }
+    this.digests.set(sessionId, digest);
+    if (entries.length > 0) {
+      this.db
+        .query("INSERT OR REPLACE INTO transcripts SELECT id, ? FROM sessions WHERE id = ?")
+        .run(JSON.stringify(digest), sessionId);
+    }
+    return entries;
+  }
+}

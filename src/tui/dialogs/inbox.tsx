@@ -1,0 +1,100 @@
+import { createComputed, createSignal, on, Show } from "solid-js";
+import { clamp } from "../../common/choices";
+import { messageOf } from "../../common/errors";
+import { Lines } from "../draw/lines";
+import { hint, type Line, muted, wrapped } from "../draw/spans";
+import { useUi } from "../state/ui";
+import { Dialog, dialogWidth } from "./dialog";
+import { List } from "./list";
+
+const glyphs = { dialog: "◐ ", alert: "✕ ", message: "✉ " };
+// An entry that has only just come under the cursor cannot have been read.
+const readingMs = 400;
+
+/** What waits for the user, answered without opening the session. */
+export function Inbox() {
+  const ui = useUi();
+  const entries = () => ui.store.inbox;
+  const [wantedId, setWantedId] = createSignal<string>();
+  const [problem, setProblem] = createSignal("");
+  const index = () =>
+    Math.max(
+      entries().findIndex(({ id }) => id === wantedId()),
+      0,
+    );
+  const entry = () => entries()[index()];
+  let shownAt = 0;
+  createComputed(
+    on(entry, (now, before) => {
+      if (now?.id !== wantedId() && before) shownAt = performance.now();
+      if (now) setWantedId(now.id);
+    }),
+  );
+
+  function goTo(at: number): void {
+    setProblem("");
+    setWantedId(entries()[clamp(at, 0, entries().length - 1)]?.id);
+  }
+
+  function answer(choice: number): void {
+    const { id, choices = [] } = entry() ?? {};
+    if (!id || choice >= choices.length || performance.now() - shownAt < readingMs) return;
+    setProblem("");
+    ui.store.api.inbox.answer({ id, choice: String(choice + 1) }).catch((error) => setProblem(messageOf(error)));
+  }
+
+  function open(): void {
+    const session = ui.store.sessions.find(({ id }) => id === entry()?.sessionId);
+    ui.closeDialog();
+    if (session) ui.enter(session);
+  }
+
+  const body = (): Line[] => {
+    const { text = "", detail = "", choices = [] } = entry() ?? {};
+    const drawn = detail.split("\n").filter((line) => /[\p{L}\p{N}]/u.test(line));
+    const firstChoice = drawn.findIndex((line) => line.includes(choices[0]?.slice(0, 20) ?? "\n"));
+    const room = Math.max(ui.size().height - 16 - choices.length, 0);
+    const context = drawn
+      .slice(0, firstChoice < 0 ? undefined : firstChoice)
+      .flatMap((line) => wrapped(line, dialogWidth(ui), "text_muted"));
+    return [
+      ...wrapped(text, dialogWidth(ui), "status_waiting"),
+      ...context.slice(0, room),
+      ...choices.map((choice, at) => ({ left: hint(String(at + 1), choice, () => answer(at)) })),
+    ];
+  };
+
+  return (
+    <Dialog
+      title="Inbox"
+      problem={problem()}
+      closeHint="close"
+      keys={[
+        { keys: "1 2 3 4 5 6 7 8 9", run: answer },
+        { keys: "enter", hint: entry() && "open the session", run: open },
+        { keys: "up k", run: () => goTo(index() - 1) },
+        { keys: "down j", run: () => goTo(index() + 1) },
+        { keys: "q i", run: ui.closeDialog },
+      ]}
+    >
+      <Show
+        when={entry()}
+        fallback={
+          <Lines lines={[{ left: [muted("Nothing waits for you.")] }]} width={dialogWidth(ui)} bg="panel_alt" />
+        }
+      >
+        <List
+          items={entries()}
+          index={index()}
+          line={({ kind, session, text }) => ({
+            left: [{ text: glyphs[kind], fg: "status_waiting" }, { text: session, bold: true }, muted(`  ${text}`)],
+          })}
+          height={5}
+          onMove={(step) => goTo(index() + step)}
+          onClick={goTo}
+        />
+        <Lines lines={body()} width={dialogWidth(ui)} bg="panel_alt" />
+      </Show>
+    </Dialog>
+  );
+}

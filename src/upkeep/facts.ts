@@ -1,0 +1,44 @@
+import { agentOf } from "../agents/registry";
+import type { MessageStore } from "../messages/store";
+import type { Monitor } from "../sessions/monitor";
+import type { Session } from "../sessions/schema";
+import type { SessionStore } from "../sessions/store";
+import type { SessionViews } from "../sessions/views";
+import type { Panes } from "../tmux/panes";
+import type { Viewers } from "../viewers/viewers";
+import type { Facts } from "./plan";
+
+export type FactParts = {
+  sessions: SessionStore;
+  views: SessionViews;
+  monitor: Monitor;
+  panes: Panes;
+  messages: MessageStore;
+  viewers: Viewers;
+};
+
+/** Looks at the session afresh. What is awaited comes first, so that the caller can act on the result at once. */
+export async function factsOf(
+  { id }: Session,
+  { sessions, views, monitor, panes, messages, viewers }: FactParts,
+): Promise<Facts> {
+  const pane = panes.get(id);
+  const paneCount = pane ? await panes.describe(pane, "#{window_panes}").catch(() => "") : "1";
+  const tracker = await monitor.look(id);
+  const session = sessions.require(id);
+  const { status, since, background } = views.of(session);
+  const { conversation, launch, spec } = session;
+  const { input, flags } = agentOf(session);
+  const isAgent = input.kind === "composer" || (input.isAgent && flags?.resumes);
+  return {
+    status: status === "idle" && !tracker ? "unknown" : status,
+    idleMs: Date.now() - (since ?? Date.now()),
+    hasDraft: Boolean(tracker?.reading.composer?.text),
+    hasBackgroundJobs: background,
+    hasMessages: messages.next(id) !== undefined,
+    isSplit: paneCount !== "1",
+    isTypedIn: viewers.isDriven(id),
+    canResume: Boolean(isAgent) && (conversation !== null || !launch?.hasWorked),
+    needsPicker: spec.start === "resume" && conversation === null,
+  };
+}

@@ -1,0 +1,131 @@
+import { findAgent } from "../agents/registry";
+import { messageOf } from "../common/errors";
+import type { LiveConfig } from "../config/live";
+import { expandHome } from "../config/paths";
+import type { Config } from "../config/schema";
+import type { Launcher } from "../sessions/launcher";
+import type { Lifecycle } from "../sessions/lifecycle";
+import { type Session, specSchema } from "../sessions/schema";
+import type { Versions } from "../sessions/versions";
+import { usableFolder } from "../workspaces/folder";
+import type { WorkspaceStore } from "../workspaces/store";
+import { type FactParts, factsOf } from "./facts";
+import { type Refresh, refreshOf } from "./plan";
+
+export type RefreshParts = FactParts & {
+  config: LiveConfig;
+  workspaces: WorkspaceStore;
+  lifecycle: Lifecycle;
+  launcher: Launcher;
+  versions: Versions;
+};
+
+export type Outcome = { name: string; action: Refresh["action"] | "failed"; reason: string };
+
+/** One session's failure does not keep the others from their turn. */
+const attempt = (name: string, task: () => Promise<Refresh>): Promise<Outcome> =>
+  task().then(
+    (refresh) => ({ name, ...refresh }),
+    (error) => ({ name, action: "failed", reason: messageOf(error) }),
+  );
+
+function declaredIn(settings: Config) {
+  return settings.sessions.map(({ name, dir, agent = settings.default_agent, ...rest }) => ({
+    name,
+    dir: expandHome(dir),
+    spec: () => specSchema.parse({ ...rest, agent: findAgent(agent).name, keepAlive: true }),
+  }));
+}
+
+/** Makes a declared session if it is missing. If its declaration has changed, that waits for its next restart. */
+async function declare(
+  parts: RefreshParts,
+  settings: Config,
+  declared: ReturnType<typeof declaredIn>[number],
+  dryRun: boolean,
+) {
+  const { sessions, lifecycle } = parts;
+  const { name, dir } = declared;
+  const [session, spec] = [sessions.find(name), declared.spec()];
+  if (session)
+    return lifecycle.redeclare(session, { spec, dir: usableFolder(dir, "Fix its dir in the config.") }, { dryRun });
+  const request = { name, spec, place: { dir, worktree: false } };
+  await (dryRun ? lifecycle.plan(request, settings) : lifecycle.create(request, settings, () => []));
+  return "created";
+}
+
+const created: Refresh = { action: "create", reason: "it is declared in the config" };
+
+/** Starts every declared session that is not running. */
+export async function bringUp(
+  parts: RefreshParts,
+  settings: Config,
+  { dryRun }: { dryRun: boolean },
+): Promise<Outcome[]> {
+  const outcomes: Outcome[] = [];
+  for (const declared of declaredIn(settings)) {
+    const outcome = attempt(declared.name, async () => {
+      if ((await declare(parts, settings, declared, dryRun)) === "created") return created;
+      const session = parts.sessions.require(declared.name);
+      if (session.wanted === "asleep") return { action: "leave", reason: "it is asleep" };
+      if (session.wanted === "running" && !session.exit) return { action: "leave", reason: "it is running" };
+      if (!dryRun) await parts.lifecycle.restart(session);
+      return { action: "restart", reason: "it was not running" };
+    });
+    outcomes.push(await outcome);
+  }
+  return outcomes;
+}
+
+/** What is out of date in a running session. */
+async function changeIn(session: Session, { launcher, workspaces, versions }: RefreshParts, since: number) {
+  const { launch, spec, next } = session;
+  if (!launch || session.exit || session.wanted !== "running") return undefined;
+  if (next) return "it has changes that wait for a restart";
+  const { signature, argv, env } = await launcher.prepare(
+    spec,
+    workspaces.get(session.workspaceId).dir,
+    session.conversation,
+  );
+  if (signature !== launch.signature) return "its program or launch settings have changed";
+  const version = launch.version && (await versions.of(argv[0] ?? "", env, { since }));
+  return version && version !== launch.version ? `it runs ${launch.version}, and ${version} is installed` : undefined;
+}
+
+export async function refresh(
+  parts: RefreshParts,
+  settings: Config,
+  { dryRun }: { dryRun: boolean },
+): Promise<Outcome[]> {
+  const { sessions, views, lifecycle } = parts;
+  const startedAt = Date.now();
+  const existing = sessions.all();
+  const outcomes: Outcome[] = [];
+  const redeclared = new Set<string>();
+  for (const declared of declaredIn(settings)) {
+    const outcome = await attempt(declared.name, async () => {
+      const result = await declare(parts, settings, declared, dryRun);
+      if (result === "changed") redeclared.add(declared.name);
+      return result === "created" ? created : { action: "leave", reason: "" };
+    });
+    if (outcome.action !== "leave") outcomes.push(outcome);
+  }
+  for (const { id, name } of existing) {
+    const outcome = attempt(name, async () => {
+      const change = redeclared.has(name)
+        ? "its declaration has changed"
+        : await changeIn(sessions.require(id), parts, startedAt);
+      const facts = await factsOf(sessions.require(id), parts);
+      const session = sessions.require(id);
+      const limit = settings.fresh_context_tokens;
+      const isOversized = limit > 0 && (views.of(session).contextTokens ?? 0) > limit;
+      const planned = refreshOf(facts, { change, isOversized, minIdleMs: settings.refresh_idle_minutes * 60_000 });
+      if (dryRun || planned.action === "leave") return planned;
+      if (planned.action === "fresh") await lifecycle.modify(session, { start: "new" });
+      await lifecycle.restart(sessions.require(id));
+      return planned;
+    });
+    outcomes.push(await outcome);
+  }
+  return outcomes;
+}

@@ -1,0 +1,93 @@
+// What every agent must do. `npm run test:full` runs this for those that `npm test` does not install.
+import { describe, expect, test } from "bun:test";
+import { repeatUntil, until, World } from "../support/world";
+
+const agents = (process.env.MUSTER_TEST_AGENTS || "claude,codex").split(",");
+
+async function started(agent: string, ...flags: string[]) {
+  const world = new World({ agents: agent });
+  await world.muster("trust", world.repo);
+  await world.muster("new", "a", "--agent", agent, ...flags);
+  return world;
+}
+
+const heard = (world: World, text: string) =>
+  until(
+    () => world.model.requests.findLast(({ prompts }) => prompts.join().includes(text)),
+    () => `${text} in ${JSON.stringify(world.model.requests.map(({ prompts }) => prompts.at(-1)?.slice(-60)))}`,
+  );
+
+describe.each(agents)("real %s", (agent) => {
+  test("works, holds a message during a permission, and is answered from the inbox", async () => {
+    await using world = await started(agent, "--prompt", "[[hold: turn]]");
+    await heard(world, "[[hold: turn]]");
+    await world.reach("a", "working");
+    world.model.release("turn");
+    await world.deliver("a", "[[run: touch ran]]");
+    const entry = await world.entry(/touch ran/);
+    expect(entry).toMatchObject({ kind: "dialog", session: "a" });
+
+    const held = await world.send("a", "1 y the held one", "--now", "--timeout", "2");
+    expect([held.state, world.file("repo/ran")]).toEqual(["queued", undefined]);
+    await world.muster("answer", entry.id, "yes");
+    expect((await world.run(["answer", entry.id, "yes"])).code).toBe(1);
+    await until(async () => world.file("repo/ran") === "" && (await world.receipt(held.id)).state === "delivered");
+    await world.reach("a", "idle");
+
+    await world.deliver("a", "[[ask]]");
+    await (agent === "codex"
+      ? world.reach("a", "idle")
+      : world.muster("answer", (await world.entry(/colour/)).id, "blue"));
+    if (agent === "kimi") await world.muster("answer", (await world.entry(/submit your answers/)).id, "submit");
+    await world.deliver("a", "[[run: touch refused]]");
+    await world.muster("answer", (await world.entry(/touch refused/)).id, "no");
+    await world.reach("a", "idle");
+    expect(world.file("repo/refused")).toBeUndefined();
+    expect(world.model.requests.at(-1).history.join().split("the held one")).toHaveLength(2);
+    expect(await until(async () => (await world.session("a")).contextTokens)).toBe(930);
+  });
+
+  test("is idle after Esc, takes any text as text, and reports a failed login", async () => {
+    await using world = await started(agent, "--prompt", "[[hold: never]]");
+    await world.shows("a", "Step 2");
+    await repeatUntil(
+      async () => (await world.session("a")).status === "idle",
+      () => world.press("a", "Escape"),
+      700,
+    );
+
+    const long = `${"a long line of a long message\n".repeat(700)}its end`;
+    for (const text of ["/help me", "!touch ran", "see @READ", long]) {
+      await world.deliver("a", text);
+      await heard(world, text);
+    }
+    expect(world.file("repo/ran")).toBeUndefined();
+
+    await world.deliver("a", "[[fail: 401]]");
+    expect(await world.entry(/cannot log in/)).toMatchObject({ kind: "alert", choices: ["retry"] });
+    expect(await world.session("a")).toMatchObject({ status: "error", failure: { kind: "login" } });
+  });
+
+  test("comes back in its conversation after tmux is killed, and after sleeping", async () => {
+    await using world = await started(agent);
+    await world.deliver("a", "remember the first");
+    await until(async () => (await world.session("a")).contextTokens);
+    const { conversationId, pid } = await world.reach("a", "idle");
+    world.tmux("kill-server");
+    await until(async () => ![pid, null].includes((await world.session("a")).pid));
+    await world.deliver("a", "the second");
+    await world.reach("a", "idle");
+
+    expect(await world.muster("sleep", "a")).toMatchObject({ status: "asleep", pid: null });
+    expect(await world.screen("a")).toContain("the second");
+    await world.deliver("a", "the third");
+    expect((await heard(world, "the third")).history.join()).toMatch(/remember the first[\s\S]*the second/);
+    expect((await world.session("a")).conversationId).toBe(conversationId);
+    expect((await world.muster("read", "a", "--history")).screen).toMatch(/remember the first[\s\S]*scripted model/);
+
+    await world.reach("a", "idle");
+    await world.muster("rm", "a");
+    expect(await world.muster("adopt")).toEqual([{ name: "repo", dir: world.repo, agent, conversationId }]);
+    expect((await world.muster("detect")).find(({ name }) => name === agent).version).toMatch(/^\d+\.\d+\.\d+$/);
+  });
+});

@@ -1,0 +1,91 @@
+import { expect, test } from "bun:test";
+import { continuation } from "../../src/inbox/outages";
+import { openOn } from "../support/terminal";
+import { executable, until, World } from "../support/world";
+
+test("an answer is bound to the dialog that was shown, even if the next one reads the same", async () => {
+  await using world = new World({ agents: true });
+  await world.muster("new", "a", "--prompt", "[[run: touch ran]]");
+  const first = await world.entry(/Bash: touch ran/);
+  expect(await world.run(["answer", first.id, "maybe"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("1 (Yes)"),
+  });
+  await world.muster("answer", first.id, "1", "--dry-run");
+  await world.muster("reject", first.id);
+  await world.deliver("a", "[[run: touch ran]]");
+  const second = await world.entry(/Bash: touch ran/);
+  expect(await world.run(["approve", first.id])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("no longer"),
+  });
+
+  await world.shell("sh");
+  await world.deliver("sh", `${executable} approve ${second.id}`);
+  await world.shows("sh", "Only the user may do that");
+  expect(world.file("repo/ran")).toBeUndefined();
+  const codes = await Promise.all([1, 2].map(async () => (await world.run(["approve", second.id])).code));
+  expect(codes.sort()).toEqual([0, 1]);
+  await until(() => world.file("repo/ran") === "");
+});
+
+test("the TUI's inbox answers a shell's question, and cancels a message that is stuck behind a draft", async () => {
+  await using world = new World();
+  world.configure("held_message_minutes = 0.005");
+  const tui = await openOn(world, ["a", "b"]);
+  await world.deliver("b", `read -p 'Deploy? [y/N] ' said; echo $said > ../said`);
+  await world.press("a", "forgotten");
+  await world.shows("a", "forgotten");
+  const { id } = await world.send("a", "echo stuck");
+  await tui.shows("inbox (2)");
+  tui.press("i", "j");
+  await tui.shows(/a draft is typed[\s\S]*1 cancel/);
+  tui.press("1");
+  await tui.shows(/1 yes[\s\S]*2 no/);
+  expect(await world.receipt(id)).toMatchObject({ state: "failed", reason: "cancelled" });
+  await tui.until(() => tui.press("2") ?? world.file("said") === "n\n");
+  await tui.shows("Nothing waits for you");
+});
+
+test("a failed login is one entry, holds the queues, and each session continues once when it works again", async () => {
+  await using world = new World({ agents: true });
+  world.model.failWith(401);
+  for (const name of ["a", "b"])
+    await world.muster("new", name, "--prompt", `task-${name}`, "--env", "CLAUDE_CODE_MAX_RETRIES=0");
+  const held = await world.send("b", "the next task");
+  await world.entry(/claude cannot log in.*2 sessions/);
+  expect(await world.muster("inbox")).toHaveLength(1);
+
+  world.model.failWith(0);
+  await world.deliver("a", "logged in again");
+  await until(async () => (await world.receipt(held.id)).state === "delivered");
+  await world.reach("b", "idle");
+  const prompts = world.model.requests.at(-1).history.join("\n");
+  expect(prompts.split(continuation)).toHaveLength(2);
+  expect(prompts).toMatch(/task-b[\s\S]*Please continue[\s\S]*the next task/);
+  expect(await world.muster("inbox")).toEqual([]);
+});
+
+test("a limit shows its reset time, and the session continues then", async () => {
+  await using world = new World({ agents: true });
+  world.model.failWith(429, "Rate limit reached. Try again in 3 seconds");
+  await world.muster("new", "a", "--prompt", "the task", "--env", "CLAUDE_CODE_MAX_RETRIES=0");
+  await world.entry(/usage limit until/);
+  world.model.failWith(0);
+  await world.reach("a", "idle");
+  expect(world.model.requests.filter(({ prompts }) => prompts.join().includes(continuation))).toHaveLength(1);
+});
+
+test.each([
+  ["claude", "has not been set up", { ".claude.json": "{}" }, []],
+  ["claude", "lets it run any command", {}, ["--auto-approve", "--env", "IS_SANDBOX=1"]],
+  ["codex", "not logged in", { ".codex/config.toml": "" }, []],
+])("real %s on a first-run screen says that it %s", async (agent, words, files, flags) => {
+  await using world = new World({ agents: true });
+  for (const [name, text] of Object.entries(files)) world.write(name, text);
+  await world.muster("new", "a", "--agent", agent, ...flags);
+  await until(
+    async () => (await world.muster("inbox"))[0].text.includes(words),
+    () => world.screen("a"),
+  );
+});
