@@ -10,6 +10,7 @@ const scenes = [
   { name: "main", keys: "", shows: "1. Yes", back: "" },
   { name: "grid", keys: "v", shows: "scripted model", back: "v" },
   { name: "diff", keys: "c", shows: "against main", back: "q" },
+  { name: "inbox", keys: "i", shows: "Inbox", back: "q" },
   { name: "new", keys: "n", shows: "New session", back: "\x03" },
   { name: "settings", keys: ",", shows: "Banner font", back: "q" },
   { name: "palette", keys: ":", shows: "Commands", back: "\x03" },

@@ -161,7 +161,7 @@ export class Reconciler {
         // A program's last words may have scrolled just off the top.
         const captured = await panes.capture(action.pane, { historyLines: 2 });
         // tmux 3.2 adds a line of its own.
-        const text = captured.text.replace(/.*Pane is dead \((status|signal) .*\s*$/, "");
+        const text = captured.text.replace(/.*Pane is dead \((status|signal) [\s\S]{0,80}$/, "");
         const isLost = action.pane.exit?.code && (await this.parts.launcher.hasLostConversation(session));
         if (sessions.get(id)?.launch?.id !== action.pane.launch) return;
         const exit = {

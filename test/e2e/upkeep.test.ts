@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { openOn } from "../support/terminal";
 import { isAlive, until, World } from "../support/world";
 
-const toy = String.raw`#!/bin/bash
+const toy = `#!/bin/bash
 echo "$*" >> ~/launches
 while read -rep 'toy> ' line; do
   case $line in

@@ -2,7 +2,7 @@ import { createComputed, createSignal, on, Show } from "solid-js";
 import { clamp } from "../../common/choices";
 import { messageOf } from "../../common/errors";
 import { Lines } from "../draw/lines";
-import { hint, type Line, muted, wrapped } from "../draw/spans";
+import { type Line, muted, wrapped } from "../draw/spans";
 import { useUi } from "../state/ui";
 import { Dialog, dialogWidth } from "./dialog";
 import { List } from "./list";
@@ -53,14 +53,20 @@ export function Inbox() {
     const { text = "", detail = "", choices = [] } = entry() ?? {};
     const drawn = detail.split("\n").filter((line) => /[\p{L}\p{N}]/u.test(line));
     const firstChoice = drawn.findIndex((line) => line.includes(choices[0]?.slice(0, 20) ?? "\n"));
-    const room = Math.max(ui.size().height - 16 - choices.length, 0);
+    const room = Math.max(ui.size().height - 17 - choices.length, 0);
     const context = drawn
       .slice(0, firstChoice < 0 ? undefined : firstChoice)
       .flatMap((line) => wrapped(line, dialogWidth(ui), "text_muted"));
     return [
       ...wrapped(text, dialogWidth(ui), "status_waiting"),
       ...context.slice(0, room),
-      ...choices.map((choice, at) => ({ left: hint(String(at + 1), choice, () => answer(at)) })),
+      { left: [] },
+      ...choices.map(
+        (text, at): Line => ({
+          left: [{ text: `${at + 1} `, fg: "accent", bold: true }, { text }],
+          onClick: () => answer(at),
+        }),
+      ),
     ];
   };
 

@@ -101,7 +101,7 @@ test("NO_COLOR leaves no colour, and the terminal theme leaves the terminal's ow
 test("a program that asks for the background is answered from launch, with nobody attached", async () => {
   await using world = new World();
   world.configure('theme = "github-light"\n');
-  // tmux answers the second question in any version, and so ends the wait.
+  // The answer to the second question ends the wait.
   await world.shell(
     "a",
     "--",
@@ -110,7 +110,7 @@ test("a program that asks for the background is answered from launch, with nobod
     String.raw`stty raw -echo; printf '\033]11;?\033\\\033[5n'; read -rd n reply; echo "$reply" > ../reply`,
   );
   const reply = await until(() => world.file("reply"));
-  expect(/rgb:ff(ff)?\/ff(ff)?\/ff/.test(reply)).toBe(world.tmux("-V") !== "tmux 3.2a\n");
+  expect(reply).toMatch(/rgb:ff(ff)?\/ff(ff)?\/ff/);
 });
 
 test("escape sequences in paths, titles and reasons never reach the outer terminal", async () => {
