@@ -98,6 +98,10 @@ export function composerBetween(screen: Screen, top: number, bottom: number, sty
     .trim();
   if (isShellMode) return { text: `!${text}`, top, bottom };
   // Without colour a placeholder is not dim, but the cursor is still in front of it.
-  const isPlaceholder = style.placeholder.test(text) && (screen.cursor?.x ?? 0) <= 2;
+  // Where tmux and the agent disagree on an emoji's width, a stray character can stay further along the line.
+  const [start = ""] = first.slice(2).split(/ {2,}/, 1);
+  const isPlaceholder =
+    [text, ...(screen.cursor ? [start] : [])].some((words) => style.placeholder.test(words)) &&
+    (screen.cursor?.x ?? 0) <= 2;
   return { text: isPlaceholder ? "" : text, top, bottom };
 }

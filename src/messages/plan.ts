@@ -67,7 +67,10 @@ function beforeTyping({ isUrgent }: Message, target: Target, now: number): Step 
     if (status === "error" && target.newestAt < target.since)
       return hold(`the last turn failed: ${target.reason}. Send a message to try again`);
   }
-  if (composer === "absent" && !terminal) return hold("the agent's input box is not on the screen");
+  // An agent's signal that it is ready can come just before it draws.
+  const drawnBy = target.since + timing.pasteLostMs;
+  if (composer === "absent" && !terminal)
+    return hold("the agent's input box is not on the screen", now < drawnBy ? drawnBy : undefined);
   return composer === "absent" || composer === "empty" ? { do: "paste" } : hold("a draft is typed in the session");
 }
 

@@ -18,6 +18,8 @@ const options = {
   prefix: "None",
   prefix2: "None",
   "escape-time": "0",
+  // Keys that arrive together would count as a paste, and reach the program still in their extended encoding.
+  "assume-paste-time": "0",
   "extended-keys": "on",
   "focus-events": "on",
   // The mouse goes to a program that asks for it. Copy mode would swallow the keys that deliver a message.

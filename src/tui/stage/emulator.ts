@@ -1,4 +1,4 @@
-import { EmbeddedTerminalRenderable, type MouseEvent, type Selection } from "@opentui/core";
+import { EmbeddedTerminalRenderable, type KeyEvent, type MouseEvent, type Selection } from "@opentui/core";
 import { useRenderer } from "@opentui/solid";
 import { createRenderEffect, onCleanup } from "solid-js";
 import { wheelStep } from "../draw/lines";
@@ -44,6 +44,13 @@ export class Emulator extends EmbeddedTerminalRenderable {
 
   override shouldStartSelection(): boolean {
     return false;
+  }
+
+  /** Text is sent as text. Asked for extended keys, the emulator would encode even a capital letter. */
+  override encodeKey(key: KeyEvent): Uint8Array {
+    const isText =
+      key.eventType !== "release" && !key.ctrl && !key.meta && !key.super && /^[^\p{Cc}\s]+$/u.test(key.sequence);
+    return isText ? Buffer.from(key.sequence) : super.encodeKey(key);
   }
 
   override processMouseEvent(event: MouseEvent): void {
