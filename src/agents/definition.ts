@@ -86,6 +86,8 @@ export type Input =
       isSafeMidTurn?: boolean;
       /** How soon after a paste it would take the submit key for part of it. */
       settleMs?: number;
+      /** It looks ready while still loading a conversation, so its first message waits for the screen to be still this long. */
+      loadsMs?: number;
     }
   | {
       /** The text runs as typed, so only the user may send it. */ kind: "terminal";

@@ -5,7 +5,7 @@ import { shellJoin } from "../common/text";
 import { print, table } from "./output";
 
 async function check(_options: unknown, command: Command): Promise<void> {
-  const { problems, keys, ...report } = await (await connect()).api.config.check();
+  const { problems, keys, ...report } = await (await connect()).api.config.check({ dir: process.cwd() });
   const { resolveBindings } = await import("../tui/keys/bindings");
   problems.push(...resolveBindings(keys, report.file).problems);
   if (problems.length > 0) throw new MusterError(`${problems.join("\n")}\nThe rest of the config is in use.`);

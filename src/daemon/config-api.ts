@@ -41,10 +41,10 @@ export type Preferences = ReturnType<typeof preferences>;
 export function configApi(parts: Parts) {
   const { paths, config, launcher } = parts;
 
-  async function describeAgent(name: string) {
+  async function describeAgent(name: string, dir: string) {
     const spec = specSchema.parse({ agent: name });
     const launch = await launcher
-      .prepare(spec, "/")
+      .prepare(spec, dir)
       .catch(async (error) => ({ ...(await launcher.describe(spec)), problem: messageOf(error) }));
     const { env, agents } = config.current();
     // Only the names, since values are often keys.
@@ -70,15 +70,17 @@ export function configApi(parts: Parts) {
         return preferences(parts, overrides);
       }),
 
-    check: operation("read").handler(async ({ context: { overrides } }) => {
-      const { themes: _, configProblem, settings, ...report } = preferences(parts, overrides);
-      if (configProblem) throw new MusterError(`${configProblem} Until then the last good config stays in use.`);
-      return {
-        ...report,
-        schema: paths.configSchema,
-        settings: { ...settings, worktree_dir: settings.worktree_dir ?? paths.worktrees },
-        agents: await Promise.all(agentNames().map(describeAgent)),
-      };
-    }),
+    check: operation("read")
+      .input(z.object({ dir: z.string() }))
+      .handler(async ({ input, context: { overrides } }) => {
+        const { themes: _, configProblem, settings, ...report } = preferences(parts, overrides);
+        if (configProblem) throw new MusterError(`${configProblem} Until then the last good config stays in use.`);
+        return {
+          ...report,
+          schema: paths.configSchema,
+          settings: { ...settings, worktree_dir: settings.worktree_dir ?? paths.worktrees },
+          agents: await Promise.all(agentNames().map((name) => describeAgent(name, input.dir))),
+        };
+      }),
   };
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { pollUntil } from "../common/async";
 import { codeOf } from "../common/errors";
+import { run } from "./run";
 
 type ProcessTable = {
   parentOf(pid: number): number | undefined;
@@ -57,6 +58,28 @@ export function isRunningScript(pid: number): boolean {
     .split(" ")
     .slice(1)
     .some((word) => !word.startsWith("-"));
+}
+
+/** Whether a process has started, since then, a descendant that still runs in a process group of its own. */
+export async function hasJobSince(root: number, since: number): Promise<boolean> {
+  const { stdout } = await run(["/bin/ps", "-A", "-o", "pid=,ppid=,pgid=,etime="], { env: {} });
+  const rows = stdout
+    .trim()
+    .split("\n")
+    .map((line) => line.trim().split(/\s+/));
+  const children = Map.groupBy(rows, ([, parent]) => Number(parent));
+  // The age is [[days-]hours:]minutes:seconds, rounded down.
+  const seconds = (age = "") =>
+    age
+      .split(/[-:]/)
+      .reverse()
+      .reduce((sum, part, at) => sum + Number(part) * ([1, 60, 3600, 86_400][at] ?? 0), 0);
+  const hasJob = (pid: number): boolean =>
+    (children.get(pid) ?? []).some(
+      ([child, , group, age]) =>
+        (Number(group) !== root && Date.now() - seconds(age) * 1000 >= since) || hasJob(Number(child)),
+    );
+  return hasJob(root);
 }
 
 export function variableOf(pid: number, name: string): string | undefined {

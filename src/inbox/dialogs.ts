@@ -8,7 +8,11 @@ import type { Panes } from "../tmux/panes";
 export type Dialog = { id: string; choices: string[]; detail: string; menu?: Menu };
 
 const redrawMs = 700;
+const openMs = 600;
+const keyMs = 250;
 const mostKeys = 40;
+
+type Parts = { monitor: Monitor; panes: Panes };
 
 /** The open dialog. Its id holds what it says and when it opened, so the same question asked again has another. */
 export function dialogOf({ agent, screen, reading, pane, since }: Tracker): Dialog | undefined {
@@ -29,11 +33,23 @@ export const changedDialog = () =>
     "That is no longer what the session asks, so nothing was answered. `muster inbox` shows what it asks now.",
   );
 
+/** A program may act on the letter alone, and Enter would then answer its next question. So Enter waits to see. */
+async function answerLine({ monitor, panes }: Parts, tracker: Tracker, { detail, choices }: Dialog, choice: number) {
+  const word = (choices[choice] ?? "").slice(0, /yes\/no/i.test(detail) ? undefined : 1);
+  await panes.press(tracker.pane, word);
+  await Bun.sleep(keyMs);
+  const screen = (await monitor.look(tracker.pane.session))?.screen;
+  const line = screen?.lines[screen.cursor?.y ?? -1] ?? "";
+  if (line.startsWith(detail) && line.slice(detail.length).trim() === word) await panes.press(tracker.pane, "Enter");
+}
+
 /** Moves to the choice a key at a time. Before every key it looks again, and stops if the dialog is another. */
 export async function answerDialog(
-  { monitor, panes }: { monitor: Monitor; panes: Panes },
+  parts: Parts,
   { sessionId, id, choice }: { sessionId: string; id: string; choice: number },
 ): Promise<void> {
+  const { monitor, panes } = parts;
+  let pressedAt = 0;
   const current = () => [monitor.tracker(sessionId)].map((tracker) => tracker && dialogOf(tracker))[0];
   for (let keys = 0; keys < mostKeys; keys++) {
     const tracker = await monitor.look(sessionId);
@@ -43,16 +59,18 @@ export async function answerDialog(
     if (!tracker || dialog?.id !== id) throw changedDialog();
     const { menu } = dialog;
     const isThere = !menu || menu.isByNumber || menu.selected === choice;
-    if (!menu)
-      await panes.press(
-        tracker.pane,
-        /yes\/no/i.test(dialog.detail) ? (dialog.choices[choice] ?? "") : choice ? "n" : "y",
-        "Enter",
-      );
-    else if (menu.isByNumber) await panes.press(tracker.pane, String(choice + 1));
-    else await panes.press(tracker.pane, isThere ? "Enter" : menu.arrows[menu.selected < choice ? 1 : 0]);
+    // Agents pass over a key that follows a dialog's opening, or another key, too closely to be meant.
+    const tooSoonMs = Math.max(tracker.since + openMs, pressedAt + keyMs) - Date.now();
+    if (isThere && tooSoonMs > 0) {
+      await Bun.sleep(tooSoonMs);
+      continue;
+    }
+    if (!menu) return answerLine(parts, tracker, dialog, choice);
+    const arrow = menu.arrows[menu.selected < choice ? 1 : 0];
+    await panes.press(tracker.pane, menu.isByNumber ? String(choice + 1) : isThere ? "Enter" : arrow);
+    pressedAt = Date.now();
 
-    const hasMoved = () => current()?.id !== id || current()?.menu?.selected !== menu?.selected;
+    const hasMoved = () => current()?.id !== id || current()?.menu?.selected !== menu.selected;
     if (!isThere) await monitor.changed.until(hasMoved, { timeoutMs: redrawMs });
     // A second Enter could answer the next dialog, so there is none.
     else if (await monitor.changed.until(hasMoved, { timeoutMs: redrawMs * 5 })) return;

@@ -1,4 +1,5 @@
 import type { Failure } from "../agents/failures";
+import { agentOf } from "../agents/registry";
 import { Timers, Turns } from "../common/async";
 import { oneLine, plural } from "../common/text";
 import type { LiveConfig } from "../config/live";
@@ -6,6 +7,7 @@ import type { Courier } from "../messages/courier";
 import type { MessageStore } from "../messages/store";
 import type { Lifecycle } from "../sessions/lifecycle";
 import type { Monitor } from "../sessions/monitor";
+import type { Session } from "../sessions/schema";
 import type { SessionStore } from "../sessions/store";
 import type { SessionViews } from "../sessions/views";
 import type { EventLog } from "../store/events";
@@ -48,6 +50,13 @@ const headlines: Record<Failure["kind"], string> = {
   other: "has failed",
 };
 
+/** A command in a shell often fails, and a session that is kept alive comes back by itself. */
+function hasCrashed(session: Session): boolean {
+  const { input } = agentOf(session);
+  const isAgent = input.kind === "composer" || input.isAgent === true;
+  return isAgent && session.wanted === "running" && session.exit?.isClean === false && !session.spec.keepAlive;
+}
+
 const shortId = (prefix: string, ...parts: unknown[]) => `${prefix}-${Bun.hash(parts.join()).toString(36).slice(0, 8)}`;
 const settleMs = 20;
 const drawingMs = 300;
@@ -65,7 +74,8 @@ export class Inbox {
     views.changed.on((id) => {
       const session = sessions.get(id);
       const wasTroubled = this.troubled.has(id);
-      if (session && ["waiting", "error", "limited"].includes(views.of(session).status)) this.troubled.add(id);
+      if (session && (hasCrashed(session) || ["waiting", "error", "limited"].includes(views.of(session).status)))
+        this.troubled.add(id);
       else this.troubled.delete(id);
       if (wasTroubled || this.troubled.has(id)) publishSoon();
     });

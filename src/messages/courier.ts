@@ -134,6 +134,8 @@ export class Courier {
   private target(tracker: Tracker, head: Head): Target {
     const { agent, pane, reading, since, drawnAt, tools } = tracker;
     const { input } = agent;
+    const isFirst = input.kind === "composer" && input.loadsMs && !tracker.typedAt && !head.message.progress;
+    const loadedAt = isFirst ? drawnAt + (input.loadsMs ?? 0) : 0;
     const text = reading.composer?.text;
     const isOurs =
       text &&
@@ -150,7 +152,7 @@ export class Courier {
       terminal: input.kind === "terminal" ? { isReading: !input.isAgent && isInForeground(pane.pid) } : undefined,
       // A turn that has just begun may not show yet.
       unguarded: (input.kind === "composer" ? !input.isSafeMidTurn : input.isAgent)
-        ? { lastPromptAt: Math.max(tracker.promptedAt, tracker.typedAt) }
+        ? { lastPromptAt: Math.max(tracker.promptedAt, tracker.typedAt, loadedAt) }
         : undefined,
       newestAt: head.newestAt,
     };

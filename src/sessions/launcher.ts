@@ -38,10 +38,14 @@ export class Launcher {
   }
 
   /** The launch as the agent defines it, whether or not its program is there. */
-  async describe(spec: Spec, dir = "/", stored: Session["conversation"] = null): Promise<Described> {
+  async describe(spec: Spec, dir = "/", known: Session["conversation"] = null): Promise<Described> {
     const agent = findAgent(spec.agent);
     const env = await this.environment(spec);
     const settings = this.config.current().agents[agent.name];
+    // Choosing the last conversation here, rather than in the agent, makes it known from the start.
+    const earlier = !known && spec.start === "continue" ? await agent.transcript?.list(dir, env) : [];
+    const [latest] = earlier?.toSorted((a, b) => b.at - a.at) ?? [];
+    const stored = known ?? (latest ? { id: latest.id, isUsed: true } : null);
     const exists =
       stored !== null && (stored.isUsed || !agent.transcript || agent.transcript.find(stored.id, env) !== undefined);
     // A fork that has not been saved yet is made again.

@@ -157,12 +157,12 @@ export class Lifecycle {
   /** Has the next restart use this spec and folder, if they are not the session's already. */
   redeclare(session: Session, { spec, dir }: { spec: Spec; dir: string }, { dryRun = false }): "same" | "changed" {
     const own = this.parts.workspaces.get(session.workspaceId).dir;
-    if (Bun.deepEquals([spec, dir], [session.spec, own])) return "same";
     checkSpec(spec);
-    const next = { spec, dir, isFresh: spec.agent !== session.spec.agent || dir !== own };
+    const isSame = Bun.deepEquals([spec, dir], [session.spec, own]);
+    const next = isSame ? null : { spec, dir, isFresh: spec.agent !== session.spec.agent || dir !== own };
     if (!dryRun && !Bun.deepEquals(next, session.next))
       this.parts.sessions.update(session.id, { next }, { type: "session.modified" });
-    return "changed";
+    return isSame ? "same" : "changed";
   }
 
   async modify(session: Session, { name = session.name, dir: wantedDir, start, ...changes }: Changes): Promise<void> {

@@ -98,7 +98,11 @@ export class Monitor {
   private markWorked(id: string): void {
     const launch = this.parts.sessions.get(id)?.launch;
     if (launch && !launch.hasWorked)
-      this.parts.sessions.update(id, { launch: { ...launch, hasWorked: true } }, { type: "session.active" });
+      this.parts.sessions.update(
+        id,
+        { launch: { ...launch, hasWorked: true, workedAt: Date.now() } },
+        { type: "session.active" },
+      );
   }
 
   /** The session's pane, if it holds the process that the store wants. */

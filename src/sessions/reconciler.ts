@@ -189,9 +189,8 @@ export class Reconciler {
   }
 
   /** Two processes would both write to the one transcript. */
-  private checkConversationIsFree(session: Session, env: Prepared["env"]): void {
+  private checkConversationIsFree(session: Session, { conversationId: id, env }: Prepared): void {
     const { sessions, panes } = this.parts;
-    const id = session.conversation?.id;
     if (!id) return;
     const other = sessions
       .all()
@@ -218,7 +217,7 @@ export class Reconciler {
     try {
       const dir = usableFolder(workspaces.get(session.workspaceId).dir, "Restore it, then restart the session.");
       const prepared = await launcher.prepare(spec, dir, conversation);
-      this.checkConversationIsFree(session, prepared.env);
+      this.checkConversationIsFree(session, prepared);
       launcher.writeFiles(spec.agent, prepared);
       const launch = { id: newId("l"), at: Date.now(), hasWorked: false, signature: prepared.signature };
       const chosen = prepared.conversationId

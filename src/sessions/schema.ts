@@ -48,6 +48,7 @@ export const sessionSchema = z.object({
       id: z.string(),
       at: z.number(),
       hasWorked: z.boolean(),
+      workedAt: z.number().optional(),
       signature: z.string(),
       version: z.string().optional(),
     })

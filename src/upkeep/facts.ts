@@ -1,4 +1,5 @@
 import { agentOf } from "../agents/registry";
+import { hasJobSince } from "../host/processes";
 import type { MessageStore } from "../messages/store";
 import type { Monitor } from "../sessions/monitor";
 import type { Session } from "../sessions/schema";
@@ -24,6 +25,9 @@ export async function factsOf(
 ): Promise<Facts> {
   const pane = panes.get(id);
   const paneCount = pane ? await panes.describe(pane, "#{window_panes}").catch(() => "") : "1";
+  // Most agents do not report background jobs. What was there before the first prompt, such as an MCP server, is none.
+  const { workedAt } = sessions.require(id).launch ?? {};
+  const hasJob = pane && workedAt !== undefined && (await hasJobSince(pane.pid, workedAt));
   const tracker = await monitor.look(id);
   const session = sessions.require(id);
   const { status, since, background } = views.of(session);
@@ -34,11 +38,11 @@ export async function factsOf(
     status: status === "idle" && !tracker ? "unknown" : status,
     idleMs: Date.now() - (since ?? Date.now()),
     hasDraft: Boolean(tracker?.reading.composer?.text),
-    hasBackgroundJobs: background,
+    hasBackgroundJobs: background || Boolean(hasJob),
     hasMessages: messages.next(id) !== undefined,
     isSplit: paneCount !== "1",
     isTypedIn: viewers.isDriven(id),
-    canResume: Boolean(isAgent) && (conversation !== null || !launch?.hasWorked),
+    canResume: Boolean(isAgent) && (conversation !== null || (!launch?.hasWorked && spec.start === "new")),
     needsPicker: spec.start === "resume" && conversation === null,
   };
 }

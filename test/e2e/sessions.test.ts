@@ -254,7 +254,7 @@ test("bad input gets one clear error, and leaves nothing half made", async () =>
     [["new", "a", ...shell, "--dir", "nowhere"], 1, /nowhere does not exist\. Create it/],
     [["new", "a", ...shell, "--dir", "README.md"], 1, /is not a folder/],
     [["new", "a", ...shell, "--dir", "~/plain"], 1, /not in a git repository/],
-    [["new", "a", "--agent", "clod", "--worktree"], 1, /no agent called "clod".*claude, codex, shell/],
+    [["new", "a", "--agent", "clod", "--worktree"], 1, /no agent called "clod".*claude, codex, .*shell/],
     [["new", "a", "--agent", "claude", "--worktree"], 1, /Cannot find the program "claude".*npm install/],
     [["new", "a", ...shell, "--", "no-such-program"], 1, /Cannot find the program "no-such-program"/],
     [["new", "taken", ...shell], 1, /already exists\. Choose another name/],

@@ -7,6 +7,8 @@ echo "$*" >> ~/launches
 while read -rep 'toy> ' line; do
   case $line in
     ask) read -p 'Go on? (y/n) ' said; echo "said $said" ;;
+    keys) read -n1 -p "First? (y/n)" one; echo; read -p "Second? (y/n)" two; echo "got $one $two" ;;
+    crash) exit 3 ;;
     slow) echo thinking; until [ -e ~/go ]; do sleep 0.05; done; echo finished ;;
     *) echo "heard $line" ;;
   esac
@@ -55,6 +57,16 @@ describe("an agent from a TOML file", () => {
     expect(world.file("launches")).toBe(
       `--model=big --new ${conversationId}\n--model=big --resume ${conversationId}\n`,
     );
+  });
+
+  test("has only one question answered at a time, and is in the inbox if it crashes", async () => {
+    await using world = toyWorld();
+    await world.muster("new", "a", "--agent", "toy", "--prompt", "keys");
+    for (const choice of ["no", "yes"]) await world.muster("answer", (await world.entry()).id, choice);
+    await world.shows("a", "got n y");
+    await world.deliver("a", "crash");
+    await world.muster("answer", (await world.entry(/code 3/)).id, "restart");
+    await world.reach("a", "idle");
   });
 
   test("keeps its last good state while its file is broken, and its sessions when the file is gone", async () => {
@@ -137,6 +149,11 @@ test("declared sessions are started by up, and take a changed declaration at a r
   const up = await world.run(["up", "--json"]);
   expect([up.code, JSON.parse(up.stdout).map(({ action }) => action)]).toEqual([1, ["create", "failed"]]);
   expect(await world.reach("a", "idle")).toMatchObject({ keepAlive: true });
+  for (const model of ["other", "small"]) {
+    declare(model);
+    await world.run(["up"]);
+  }
+  expect((await world.session("a")).modified).toBe(false);
   declare("big");
   await world.run(["refresh"]);
   await until(() => /--model=small.*\n--model=big/.test(world.file("launches")));
@@ -272,4 +289,12 @@ test("past a cap, sessions are queued in the open, and start in order as room is
   await until(async () => (await running()) === "bc");
   world.configure("");
   await until(async () => (await running()) === "bcd");
+});
+
+test("real codex with a job in the background is not put to sleep", async () => {
+  await using world = new World({ agents: true });
+  await world.muster("new", "a", "--agent", "codex", "--prompt", "[[background: exec sleep 60]]");
+  await world.muster("approve", (await world.entry(/sleep 60/)).id);
+  await world.reach("a", "idle");
+  expect((await world.run(["sleep", "a"])).stderr).toContain("background job");
 });

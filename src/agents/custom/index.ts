@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { describeIssues, forEachTomlFile } from "../../config/parse";
+import { expandHome } from "../../config/paths";
 import type { Agent, Launch, LaunchRequest } from "../definition";
 import type { ScreenRule } from "../rules";
 import { type Composer, composerOf, type Screen } from "../screen";
@@ -33,7 +34,13 @@ function define(name: string, file: AgentFile): Agent {
       ...filled(isResuming || file.new, "id", conversationId),
     ];
     return {
-      argv: [configured.command ?? file.command ?? name, ...(file.args ?? []), ...configured.args, ...ours, ...args],
+      argv: [
+        configured.command ?? expandHome(file.command ?? name),
+        ...(file.args ?? []),
+        ...configured.args,
+        ...ours,
+        ...args,
+      ],
       conversationId,
     };
   }
@@ -74,6 +81,9 @@ export function loadAgents(dir: string, builtIn: readonly Agent[], previous: rea
     const [extra] = Object.keys(data).filter((key) => key !== "rules");
     if (base && extra)
       throw new Error(`${extra} cannot be set here for a built-in agent. Use [agents.${name}] in config.toml`);
+    const unknown = data.rules.find(({ id, disabled }) => disabled && !base?.rules.some((rule) => rule.id === id));
+    if (base && unknown)
+      throw new Error(`there is no rule "${unknown.id}" to disable. \`muster explain\` shows the ids`);
     agents.set(name, base ? { ...base, rules: withRules(base.rules, data) } : define(name, data));
   });
   return { agents: [...agents.values()], problems };

@@ -14,6 +14,8 @@ const pattern = z.string().transform((source, context) => {
 });
 
 const words = z.array(argument).optional();
+const wordsWith = (field: string) =>
+  words.refine((all) => all?.some((word) => word.includes(field)) ?? true, `must have ${field} in it`);
 
 const rule = z
   .strictObject({
@@ -38,14 +40,16 @@ const rule = z
 export const agentFile = z.strictObject({
   command: argument.min(1).optional(),
   args: words,
-  new: words,
-  resume: words,
+  new: wordsWith("{id}"),
+  resume: wordsWith("{id}"),
   continue: words,
-  model: words,
-  effort: words,
+  model: wordsWith("{model}"),
+  effort: wordsWith("{effort}"),
   auto_approve: words,
   prompt: pattern.optional(),
-  conversation_id: pattern.optional(),
+  conversation_id: pattern
+    .refine(({ source }) => /\((?!\?)/.test(source), "must have the id in parentheses")
+    .optional(),
   rules: z.array(rule).default([]),
 });
 

@@ -21,6 +21,7 @@ export const gemini: Agent = {
     commandLike: /^\s*\//,
     collapsed: /^\[Pasted Text: [^\]]*\]$/,
     settleMs: 100,
+    loadsMs: 1500,
   },
   transcript,
   trust: (dir, env) => ({ file: join(home(env), "trustedFolders.json"), path: [dir], value: "TRUST_FOLDER" }),
