@@ -90,4 +90,37 @@ describe.each(agents)("real %s", (agent) => {
     expect(await world.muster("adopt")).toEqual([{ name: "repo", dir: world.repo, agent, conversationId }]);
     expect((await world.muster("detect")).find(({ name }) => name === agent).version).toMatch(/^\d+\.\d+\.\d+$/);
   });
+
+  test("takes each option that it has: continue, auto-approve, compaction, fork and the picker", async () => {
+    await using world = await started(
+      agent,
+      ...(["claude", "codex"].includes(agent) ? ["--autocompact", "200000"] : []),
+    );
+    await world.deliver("a", "the earlier one");
+    await until(async () => (await world.session("a")).contextTokens);
+    expect((await world.run(["new", "twin", "--agent", agent, "--continue"])).stderr).toContain('is open in "a"');
+    await world.muster("rm", "a");
+
+    world.write(".claude/settings.json", '{"skipDangerousModePermissionPrompt":true}');
+    await world.muster("new", "b", "--agent", agent, "--continue", "--auto-approve", "--env", "IS_SANDBOX=1");
+    await world.deliver("b", "[[run: touch unasked]]");
+    expect((await heard(world, "touch unasked")).history.join()).toContain("the earlier one");
+    // Codex refuses the scripted request to leave a sandbox that it no longer has.
+    await until(() => agent === "codex" || world.file("repo/unasked") === "");
+    await world.reach("b", "idle");
+    await world.muster("stop", "b");
+
+    if (["claude", "codex", "opencode"].includes(agent)) {
+      await world.muster("fork", "b", "c");
+      await world.deliver("c", "in the fork");
+      expect((await heard(world, "in the fork")).history.join()).toContain("the earlier one");
+      expect((await world.session("c")).conversationId).not.toBe((await world.session("b")).conversationId);
+    }
+    if (!["opencode", "gemini"].includes(agent)) {
+      await world.muster("new", "d", "--agent", agent, "--resume");
+      await world.reach("d", "waiting");
+    }
+    if (agent !== "qwen")
+      expect((await world.muster("detect")).find(({ name }) => name === agent).models).not.toBeEmpty();
+  });
 });

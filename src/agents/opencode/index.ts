@@ -33,7 +33,10 @@ function launch({ configured, args, model, env, conversation, hookCommand, files
       ...theirs(args),
     ],
     conversationId: resumed,
-    env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, plugin }) },
+    env: {
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, plugin }),
+      ...(theirs(args).includes("--fork") && { MUSTER_FORKING: "1" }),
+    },
     files: { "muster.js": pluginSource({ lasting: hookCommand("lasting"), fleeting: hookCommand("fleeting") }) },
   };
 }

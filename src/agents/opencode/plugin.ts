@@ -8,6 +8,8 @@ import { spawn } from "node:child_process";
 const commands = ${JSON.stringify(commands)};
 const subagents = new Set();
 const asked = new Map();
+// While it forks, it shows an empty conversation, which is not the one to type into.
+let isForking = process.env.MUSTER_FORKING === "1";
 let queue = Promise.resolve();
 
 function report(kind, hook_event_name, session, fields) {
@@ -22,6 +24,10 @@ function report(kind, hook_event_name, session, fields) {
 
 function follow({ type, properties: { sessionID, id, requestID, info, status, error, ...rest } }) {
   if (type === "session.created" && info.parentID) subagents.add(info.id);
+  if (type === "session.created" && isForking) {
+    isForking = false;
+    setTimeout(() => report("lasting", "Idle", info.id), 1000);
+  }
   if (type.endsWith(".asked")) {
     const tool_input = { command: rest.metadata?.command ?? rest.patterns?.join(" "), questions: rest.questions };
     asked.set(id, { tool_name: rest.permission, tool_input });
@@ -42,7 +48,7 @@ function follow({ type, properties: { sessionID, id, requestID, info, status, er
 }
 
 export const Muster = async () => {
-  report("fleeting", "Idle");
+  if (!isForking) report("fleeting", "Idle");
   return {
     event: async ({ event }) => follow({ properties: {}, ...event }),
     "chat.message": async ({ sessionID }, { parts }) =>
