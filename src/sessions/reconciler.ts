@@ -117,7 +117,8 @@ export class Reconciler {
     try {
       await panes.observe();
     } catch (error) {
-      return log.warn("could not list tmux's panes, so nothing was changed", { cause: messageOf(error) });
+      if (!this.isStopped) log.warn("could not list tmux's panes, so nothing was changed", { cause: messageOf(error) });
+      return;
     }
     for (const pane of panes.all()) {
       if (!sessions.get(pane.session)) await this.adopt(pane).catch(log.failure(`adopting ${pane.session}`));
