@@ -76,6 +76,10 @@ export function boxedComposer(screen: Screen, style: Style): Composer | undefine
   return composerBetween(screen, top, bottom, style);
 }
 
+/** Where tmux and the agent disagree on an emoji's width, a character of an earlier text can stay, beyond the cursor. */
+const withoutStray = (line: string, cursorColumn: number): string =>
+  Bun.stringWidth(line.trimEnd()) > cursorColumn + 2 ? line.replace(/ {2,}\S{1,2}\s*$/, "") : line;
+
 /** Reads the lines between `top` and `bottom` as a composer, if they look like one. */
 export function composerBetween(screen: Screen, top: number, bottom: number, style: Style): Composer | undefined {
   const [first = "", ...rest] = screen.lines.slice(top + 1, bottom);
@@ -88,6 +92,7 @@ export function composerBetween(screen: Screen, top: number, bottom: number, sty
   const typed = withoutDim(screen.text.split("\n", bottom).slice(top).join("\n")).split("\n").slice(1);
   // A composer that has scrolled shows arrows at its right edge.
   const text = typed
+    .map((line, offset) => (screen.cursor?.y === top + 1 + offset ? withoutStray(line, screen.cursor.x) : line))
     .map((line) =>
       line
         .slice(2)
@@ -98,10 +103,6 @@ export function composerBetween(screen: Screen, top: number, bottom: number, sty
     .trim();
   if (isShellMode) return { text: `!${text}`, top, bottom };
   // Without colour a placeholder is not dim, but the cursor is still in front of it.
-  // Where tmux and the agent disagree on an emoji's width, a stray character can stay further along the line.
-  const [start = ""] = first.slice(2).split(/ {2,}/, 1);
-  const isPlaceholder =
-    [text, ...(screen.cursor ? [start] : [])].some((words) => style.placeholder.test(words)) &&
-    (screen.cursor?.x ?? 0) <= 2;
+  const isPlaceholder = style.placeholder.test(text) && (screen.cursor?.x ?? 0) <= 2;
   return { text: isPlaceholder ? "" : text, top, bottom };
 }

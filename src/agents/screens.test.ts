@@ -91,3 +91,8 @@ test.each([
   const reading = read("shell", { text: `earlier\n${line}`, program, cursor: { x: Bun.stringWidth(line), y: 1 } });
   expect([reading.status, reading.composer?.text]).toEqual([status, draft]);
 });
+
+test("a stray character beyond the cursor is no part of the draft, but one before it is", () => {
+  const draft = (x) => read("codex", { text: "\n› ok      *\n\n  model · ~/repo", cursor: { x, y: 1 } }).composer.text;
+  expect([draft(4), draft(11)]).toEqual(["ok", "ok      *"]);
+});
