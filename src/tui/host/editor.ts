@@ -24,6 +24,8 @@ export async function openInEditor({ renderer, settings }: Ui, dir: string): Pro
     try {
       code = await Bun.spawn(argv, { cwd: dir, stdio: ["inherit", "inherit", "inherit"] }).exited;
     } finally {
+      // A signal that ended the editor may still be on its way here.
+      await Bun.sleep(100);
       await renderer.resume();
       for (const signal of fromKeys) process.off(signal, ignore);
     }
