@@ -6,8 +6,9 @@ import { processes, withApi } from "./crew";
 import { median, percentile, repeat, residentMb, timed } from "./measure";
 import { prompt } from "./peers";
 import { Pty } from "./pty";
+import { pick, random } from "./random";
 import { figure, row } from "./report";
-import { pick, random, vocabulary, words } from "./words";
+import { vocabulary, words } from "./words";
 
 const totalMb = 1000;
 

@@ -6,8 +6,9 @@ import { processes, withApi } from "./crew";
 import { median, repeat, residentMb, timed } from "./measure";
 import { prompt } from "./peers";
 import { Pty } from "./pty";
+import { pick, random } from "./random";
 import { figure, row } from "./report";
-import { pick, random, vocabulary, words } from "./words";
+import { vocabulary, words } from "./words";
 
 const [itemCount, eventCount] = [100_000, 1_000_000];
 const limitMs = 20;

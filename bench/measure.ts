@@ -21,18 +21,18 @@ const proc = (pid: number, file: string) => readFileSync(`/proc/${pid}/${file}`,
 const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
 const statField = (pid: number, field: number) => Number(proc(pid, "stat").split(") ").at(-1).split(" ")[field - 3]);
 
-const children = (pid: number): number[] =>
-  readdirSync("/proc")
-    .map(Number)
-    .filter((other) => {
-      try {
-        return other > 0 && statField(other, 4) === pid;
-      } catch {
-        return false;
-      }
-    });
-
-export const family = (pid: number): number[] => [pid, ...children(pid).flatMap(family)];
+/** A process and all that descend from it. */
+export function family(root: number): number[] {
+  const children = Map.groupBy(readdirSync("/proc").map(Number).filter(Boolean), (pid) => {
+    try {
+      return statField(pid, 4);
+    } catch {
+      return undefined;
+    }
+  });
+  const below = (pid: number): number[] => [pid, ...(children.get(pid) ?? []).flatMap(below)];
+  return below(root);
+}
 
 const libc = dlopen("libc.so.6", { clock_gettime: { args: ["i32", "ptr"], returns: "i32" } }).symbols;
 

@@ -1,10 +1,6 @@
 // Seeded text with the spread of words that prose has.
-let seed = 1;
-export function random(): number {
-  seed = (seed * 48271) % 2147483647;
-  return seed / 2147483647;
-}
-export const pick = <T>(list: T[]) => list[Math.floor(random() * list.length)];
+import { pick, random } from "./random";
+
 const syllables = "ba ce di fo gu ha je ki lo mu na pe ri so tu va we xi yo zu".split(" ");
 export const vocabulary = Array.from({ length: 20_000 }, () =>
   Array.from({ length: 4 }, () => pick(syllables)).join(""),

@@ -31,6 +31,7 @@ case $task in
 esac
 
 bin/muster --version >/dev/null
+[ "$task" != soak ] || exec sh soak/run.sh "$bun" "$@"
 if [ "$task" = bench ]; then
   # ccmanager is run from its source, so its prebuilt binaries are left out.
   [ -d bench/peers/node_modules/ccmanager ] ||
