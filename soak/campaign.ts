@@ -1,4 +1,4 @@
-// Rounds of traffic, each struck by a few faults. After each, Muster must come right by itself.
+// Rounds of traffic, each struck by two faults that may overlap. After each, Muster must come right by itself.
 import { readdirSync } from "node:fs";
 import { residentMb, timed } from "../bench/measure";
 import { pick, random } from "../bench/random";
@@ -80,7 +80,7 @@ export class Campaign {
     const blows = Array.from({ length: faultsPerRound }, () => ({
       name: this.nextFault(sparesDaemon),
       size: random(),
-      after: moment() / faultsPerRound,
+      after: moment(),
     }));
     const [workAt, proposalAt] = [blows[0].after - random() * 300, blows[0].after - random() * 100];
     this.sent.push(...messages);
@@ -98,13 +98,11 @@ export class Campaign {
       }),
       Bun.sleep(workAt).then(() => this.work.archiveAndRestore()),
       Bun.sleep(proposalAt).then(() => propose(site, round)),
-      (async () => {
-        for (const { name, size, after } of blows) {
-          await Bun.sleep(after);
-          await faults[name](site, size);
-          this.struck.push(name);
-        }
-      })(),
+      ...blows.map(async ({ name, size, after }) => {
+        await Bun.sleep(after);
+        await faults[name](site, size);
+        this.struck.push(name);
+      }),
     ]);
     this.recoveryMs.push(await timed(() => this.recover(names)));
     isOver = true;

@@ -21,7 +21,6 @@ async function pause(pids: number[], ms: number): Promise<void> {
 
 // Most are brief. The longest outlast every time limit of a hook and of a delivery.
 const pauseMs = (size: number) => 500 + size ** 3 * 12_000;
-const server = (site: Site) => until(() => site.serverPid);
 
 export const endingTheDaemon = {
   "Kill the daemon": async (site: Site) => end(await site.daemonPid(), "SIGKILL"),
@@ -37,15 +36,16 @@ export const faults = {
   },
 
   async "Kill the tmux server"(site: Site) {
-    const pid = await server(site);
+    const pid = await site.serverPid();
     site.killedServers.add(pid);
     await end(pid, "SIGKILL");
   },
 
   async "Kill the UIs"(site: Site) {
-    for (const { child } of site.victims) child.kill("SIGKILL");
-    await Promise.all(site.victims.map((ui) => ui.close()));
+    const { victims } = site;
+    for (const { child } of victims) child.kill("SIGKILL");
     site.reopenVictims();
+    await Promise.all(victims.map((ui) => ui.close()));
   },
 
   async "Fill the disk"(site: Site, size: number) {
@@ -66,11 +66,11 @@ export const faults = {
       return store.query("PRAGMA wal_checkpoint(TRUNCATE)").get().busy === 0;
     });
     for (const stop = Date.now() + 500 + size * 4000; Date.now() < stop; await Bun.sleep(50)) while (!isFull());
-    rmSync(filler);
+    rmSync(filler, { force: true });
   },
 
   async "Pause every process, as a sleep does"(site: Site, size: number) {
-    const roots = [await site.daemonPid(), await server(site), site.tui.child.pid];
+    const roots = [await site.daemonPid(), await site.serverPid(), site.tui.child.pid];
     await pause(roots.flatMap(family), pauseMs(size));
   },
 

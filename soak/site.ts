@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { withApi } from "../bench/crew";
 import { Pty } from "../bench/pty";
 import { shellJoin } from "../src/common/text";
-import { until, World } from "../test/support/world";
+import { tmuxProgram, until, World } from "../test/support/world";
 
 /** Sessions that never leave one state. A message waits for each, and must still be waiting at the end. */
 export const poses = { dialog: "waiting", turn: "working", draft: "idle" };
@@ -41,8 +41,9 @@ export class Site extends World {
     return (await until(() => this.muster("daemon", "start"))).pid;
   }
 
-  get serverPid(): number {
-    return Number(this.tmux("display-message", "-p", "#{pid}"));
+  serverPid(): Promise<number> {
+    const socket = join(this.state, "run/tmux.sock");
+    return until(async () => Number(await Bun.$`${tmuxProgram} -S ${socket} display-message -p '#{pid}'`.text()));
   }
 
   get journal() {

@@ -1,11 +1,24 @@
 import type { Command } from "commander";
 import { acrossRestarts, connect } from "../client/connect";
-import { oneLine } from "../common/text";
+import { newId, oneLine } from "../common/text";
 import { messageText, seconds } from "./input";
 import { print, table } from "./output";
 import { dryRunOption } from "./session-commands";
 
 type SendOptions = { wait?: boolean; timeout?: number; now?: boolean; command?: boolean; dryRun?: boolean };
+
+/** With the id chosen here, a daemon that ends before it answers can be asked again, and queues it only once. */
+async function queue(message: { session: string; text: string; id: string; dryRun?: boolean }, triesLeft = 3) {
+  const { api, daemon, isClosed } = await connect();
+  if (daemon.caller === "session" && !message.dryRun)
+    return api.fleet.tell({ teammate: message.session, text: message.text });
+  try {
+    return await api.messages.send(message);
+  } catch (error) {
+    if (!isClosed() || triesLeft === 1) throw error;
+    return queue(message, triesLeft - 1);
+  }
+}
 
 async function send(
   session: string,
@@ -14,11 +27,7 @@ async function send(
   command: Command,
 ): Promise<void> {
   const text = await messageText(words);
-  const { api, daemon } = await connect();
-  const isToTeammate = daemon.caller === "session" && !how.dryRun;
-  const queued = await (isToTeammate
-    ? api.fleet.tell({ teammate: session, text })
-    : api.messages.send({ session, text, ...how }));
+  const queued = await queue({ session, text, ...how, id: newId("m") });
   if (!queued) return print(command, { id: null, state: "queued" }, () => `Would queue the message for "${session}".`);
   const isWaiting = wait || timeout !== undefined;
   const { id, state, reason } = isWaiting

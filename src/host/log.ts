@@ -13,6 +13,7 @@ const keptFiles = 3;
 export class Log {
   level: Level = "info";
   readonly errors = { at: 0, last: "" };
+  private wasCut = false;
 
   constructor(
     private readonly file: string,
@@ -35,15 +36,12 @@ export class Log {
     if (levels.indexOf(level) < levels.indexOf(this.level)) return;
     try {
       if ((statSync(this.file, { throwIfNoEntry: false })?.size ?? 0) >= this.maxBytes) this.rotate();
-      appendFileSync(
-        this.file,
-        `${redacted(JSON.stringify({ at: new Date().toISOString(), level, message, ...fields }))}\n`,
-        {
-          mode: 0o600,
-        },
-      );
+      const line = redacted(JSON.stringify({ at: new Date().toISOString(), level, message, ...fields }));
+      appendFileSync(this.file, `${this.wasCut ? "\n" : ""}${line}\n`, { mode: 0o600 });
+      this.wasCut = false;
     } catch {
       // A full disk must not stop the work that was being logged.
+      this.wasCut = true;
     }
   }
 

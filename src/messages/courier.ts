@@ -113,8 +113,7 @@ export class Courier {
         message.progress.startedAt <= at &&
         promptHolds(prompt, message.text, { isLate: late.includes(message) }),
     );
-    if (confirmed?.progress?.wasMidTurn) this.handovers.add(confirmed);
-    else if (confirmed) messages.settle(confirmed, "delivered");
+    if (confirmed) this.handovers.add(confirmed);
   }
 
   private wake(sessionId: string): void {
@@ -268,10 +267,11 @@ export class Courier {
     await monitor.changed.until(() => tracker.screen !== before && !tracker.reading.composer?.text, {
       timeoutMs: echoMs,
     });
-    messages.settle(message, "delivered");
+    // If tmux has gone meanwhile, the program may have gone with it, and the text be unread.
+    if (tracker.pane.server.isConnected) messages.settle(message, "delivered");
   }
 
-  /** The daemon ended while typing into a terminal. The pane's mark says whether tmux got the text. */
+  /** The daemon ended, or lost tmux, while typing into a terminal. The pane's mark says whether tmux got the text. */
   private async recover(message: Message, { pane }: Tracker): Promise<void> {
     const { panes, messages } = this.parts;
     if ((await panes.lastMark(pane)) === message.id) messages.settle(message, "delivered");

@@ -1,3 +1,4 @@
+import { Timers } from "../common/async";
 import type { Monitor } from "../sessions/monitor";
 import type { SessionStore } from "../sessions/store";
 import type { Message, MessageStore } from "./store";
@@ -5,12 +6,17 @@ import type { Message, MessageStore } from "./store";
 type Parts = { messages: MessageStore; sessions: SessionStore; monitor: Monitor };
 
 const unreadYet = "the agent took it mid-turn, and holds it until its next step";
-const maybeLost =
-  "the agent took it mid-turn, and ended before that turn did. Look at the session before sending it again";
+const lookFirst = "Look at the session before sending it again";
+// An agent calls its hook first, and saves the prompt a moment later.
+const savedMs = 1000;
 
-/** A message that an agent accepts mid-turn is only in its memory. If it then ends, the receipt must say so. */
+/**
+ * A message that an agent has accepted is at first only in its memory: for a moment or, if it came mid-turn, until
+ * that turn ends. If the agent ends meanwhile, the receipt must say so.
+ */
 export class Handovers {
-  private readonly bySession = new Map<string, Message[]>();
+  private readonly bySession = new Map<string, Set<Message>>();
+  private readonly timers = new Timers();
 
   constructor(private readonly parts: Parts) {}
 
@@ -21,26 +27,37 @@ export class Handovers {
   }
 
   add(message: Message): void {
-    this.parts.messages.settle(message, "delivered", unreadYet);
+    const { messages, monitor } = this.parts;
+    const { id, sessionId, progress } = message;
+    messages.settle(message, "delivered", progress?.wasMidTurn ? unreadYet : null);
     this.follow(message);
+    if (progress?.wasMidTurn) return;
+    this.timers.set(id, savedMs, async () => {
+      const tracker = await monitor.look(sessionId);
+      if (tracker?.pane.launch === progress?.launchId) this.release(message);
+    });
   }
 
   private follow(message: Message): void {
-    this.bySession.set(message.sessionId, [...(this.bySession.get(message.sessionId) ?? []), message]);
+    this.bySession.set(message.sessionId, (this.bySession.get(message.sessionId) ?? new Set<Message>()).add(message));
+  }
+
+  private release(message: Message): void {
+    const held = this.bySession.get(message.sessionId);
+    if (held?.delete(message) && held.size === 0) this.bySession.delete(message.sessionId);
   }
 
   private check(sessionId: string): void {
     const { messages, sessions, monitor } = this.parts;
-    const held = this.bySession.get(sessionId);
-    if (!held) return;
     const session = sessions.get(sessionId);
-    const hasEnded =
-      session?.wanted !== "running" || session.exit || session.launch?.id !== held[0]?.progress?.launchId;
-    if (!hasEnded && monitor.tracker(sessionId)?.reading.status !== "idle") return;
-    this.bySession.delete(sessionId);
-    for (const message of held) {
-      if (hasEnded) messages.settle(message, "unconfirmed", maybeLost);
-      else messages.clearReason(message);
+    for (const message of this.bySession.get(sessionId) ?? []) {
+      const { launchId, wasMidTurn } = message.progress ?? {};
+      const hasEnded = session?.wanted !== "running" || session.exit || session.launch?.id !== launchId;
+      if (!hasEnded && monitor.tracker(sessionId)?.reading.status !== "idle") continue;
+      const how = wasMidTurn ? "took it mid-turn, and ended before that turn did" : "ended just as it took it";
+      if (hasEnded) messages.settle(message, "unconfirmed", `the agent ${how}. ${lookFirst}`);
+      else if (wasMidTurn) messages.clearReason(message);
+      this.release(message);
     }
   }
 }

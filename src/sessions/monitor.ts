@@ -2,6 +2,7 @@ import type { HookReport } from "../agents/definition";
 import { agentOf } from "../agents/registry";
 import { Topic, Turns } from "../common/async";
 import type { Log } from "../host/log";
+import { PatientWrites } from "../store/patient-writes";
 import type { Panes } from "../tmux/panes";
 import type { TmuxServers } from "../tmux/servers";
 import { PaneWatcher } from "../tmux/watcher";
@@ -27,6 +28,8 @@ export class Monitor {
   private readonly trackers = new Map<string, Tracker>();
   private readonly watcher: PaneWatcher;
   private readonly turns = new Turns();
+  // An agent says each thing only once.
+  private readonly writes = new PatientWrites();
   private readonly dialogsHeld = new Set<string>();
   private readonly dialogsReleased = new Topic();
 
@@ -87,25 +90,34 @@ export class Monitor {
     this.markWorked(sessionId);
     // The status turns to working before any receipt goes out.
     this.trackers.get(sessionId)?.hooked(report);
-    this.prompted.emit({ sessionId, prompt, at });
+    this.writes.add(`prompt ${sessionId} ${at}`, () => this.prompted.emit({ sessionId, prompt, at }));
   }
 
   private followConversation(sessionId: string, id: string, isUsed = false): void {
     const { sessions, reconciler, log } = this.parts;
-    const known = sessions.get(sessionId)?.conversation;
-    if (known?.id === id && (known.isUsed || !isUsed)) return;
-    sessions.update(sessionId, { conversation: { id, isUsed } }, { type: "session.conversation", conversationId: id });
-    reconciler.annotate(sessions.require(sessionId)).catch(log.failure("noting a conversation in tmux"));
+    const isKnown = (known?: Session["conversation"]) => known?.id === id && (known.isUsed || !isUsed);
+    this.writes.add(`conversation ${sessionId}`, () => {
+      if (isKnown(sessions.get(sessionId)?.conversation)) return;
+      sessions.update(
+        sessionId,
+        { conversation: { id, isUsed } },
+        { type: "session.conversation", conversationId: id },
+      );
+      reconciler.annotate(sessions.require(sessionId)).catch(log.failure("noting a conversation in tmux"));
+    });
   }
 
   private markWorked(id: string): void {
-    const launch = this.parts.sessions.get(id)?.launch;
-    if (launch && !launch.hasWorked)
-      this.parts.sessions.update(
-        id,
-        { launch: { ...launch, hasWorked: true, workedAt: Date.now() } },
-        { type: "session.active" },
-      );
+    const { sessions } = this.parts;
+    this.writes.add(`worked ${id}`, () => {
+      const launch = sessions.get(id)?.launch;
+      if (launch && !launch.hasWorked)
+        sessions.update(
+          id,
+          { launch: { ...launch, hasWorked: true, workedAt: Date.now() } },
+          { type: "session.active" },
+        );
+    });
   }
 
   /** The session's pane, if it holds the process that the store wants. */

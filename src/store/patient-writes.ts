@@ -1,0 +1,23 @@
+import { Timers } from "../common/async";
+import { codeOf } from "../common/errors";
+
+const retryMs = 500;
+
+export const isDiskFull = (error: unknown): boolean =>
+  ["SQLITE_FULL", "ENOSPC", "EDQUOT"].includes(codeOf(error) ?? "");
+
+/** Makes each write at once or, on a full disk, as soon as there is room. */
+export class PatientWrites {
+  private readonly timers = new Timers();
+
+  /** Takes the place of one with the same key that still waits. */
+  add(key: string, write: () => void): void {
+    this.timers.clear(key);
+    try {
+      write();
+    } catch (error) {
+      if (!isDiskFull(error)) throw error;
+      this.timers.set(key, retryMs, () => this.add(key, write));
+    }
+  }
+}
