@@ -6,7 +6,8 @@ import type { EventLog } from "../store/events";
 import { type Address, checkAddress, defaultAddress } from "./address";
 import { Devices } from "./devices";
 import type { PushKeys, PushParts } from "./push";
-import type { Adopt, ServerParts } from "./server";
+import type { ServerParts } from "./server";
+import type { Adopt } from "./sockets";
 
 export const consoleMigrations = [documentMigrations("devices"), documentMigrations("console")];
 

@@ -11,7 +11,6 @@ import { assetFor, isPublic } from "./assets";
 import type { Device, Devices } from "./devices";
 import { type Adopt, type Guest, Sockets } from "./sockets";
 
-export type { Adopt };
 export type ServerParts = { devices: Devices; fleet: Fleet; log: Log };
 
 const protective = {

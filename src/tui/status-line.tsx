@@ -51,7 +51,7 @@ export function StatusLine() {
       hintFor("message", marks > 0 && `message ${marks} marked`),
       hintFor("inbox", ui.store.inbox.length > 0 && `inbox (${ui.store.inbox.length})`),
       hintFor("attention", ui.needingYou() > 0 && "who needs you"),
-      ...commands.map(({ name, hint }) => (name === "help" ? [] : hintFor(name, hint?.[place()]))),
+      ...commands.map(({ name, hint }) => hintFor(name, hint?.[place()])),
     ];
     const fitting = offered.filter(
       (_, index) => index === 0 || widthOf(offered.slice(0, index + 1).flat()) <= width() - widthOf(right),

@@ -25,7 +25,7 @@ export function followAttention({ config, sessions, views, viewers, remover, log
     for (const id of viewers.watched) sessions.markUnread(id, false);
   });
   views.statusChanged.on(({ id, from, to }) => {
-    if (isNews(from, to) && !viewers.isWatched(id)) sessions.markUnread(id, true);
+    if (isNews(from, to) && !viewers.watched.includes(id)) sessions.markUnread(id, true);
     const session = sessions.get(id);
     // A signal may be a shutdown's, after which the session should come back.
     const hasQuit = to === "exited" && session?.exit?.isSignalled === false && !session.spec.keepAlive;

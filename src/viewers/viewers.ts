@@ -45,10 +45,6 @@ export class Viewers {
     this.paint();
   }
 
-  isWatched(sessionId: string): boolean {
-    return this.viewers.some(({ view }) => view.isAttentive && shows(view, sessionId));
-  }
-
   isDriven(sessionId: string): boolean {
     return this.driven.includes(sessionId);
   }

@@ -48,7 +48,7 @@ export function createUi(store: LiveStore, me: Me) {
 export const UiContext = createContext<Ui>();
 export const useUi = () => useContext(UiContext) as Ui;
 
-export type Live<T> = { readonly value: T | undefined; readonly problem: string; refresh(): void };
+export type Live<T> = { readonly value: T | undefined; readonly problem: string };
 
 /** What `read` returns, read again when what it uses changes, after a reconnection, and on events whose type matches. */
 export function createLive<T>(read: (api: Api) => Promise<T>, types?: RegExp, { everyMs = 0 } = {}): Live<T> {
@@ -84,7 +84,6 @@ export function createLive<T>(read: (api: Api) => Promise<T>, types?: RegExp, { 
     get problem() {
       return state.problem;
     },
-    refresh,
   };
 }
 

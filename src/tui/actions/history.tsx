@@ -3,8 +3,8 @@ import { groupingNames, impactCells, impactColumns, impactFacts, scanHistory } f
 import { shortPath } from "../../client/wording";
 import { dayOf, groupings } from "../../common/periods";
 import { oneLine } from "../../common/text";
-import { Picker } from "../dialogs/picker";
-import { createSearch } from "../dialogs/search";
+import type { Choice } from "../dialogs/picker";
+import { SearchPicker } from "../dialogs/search-picker";
 import { muted, padded } from "../draw/spans";
 import { tint } from "../draw/theme";
 import type { Content } from "../stage/pager";
@@ -38,38 +38,32 @@ export function historyActions(ui: Ui) {
 
   function Search() {
     const [progress, setProgress] = createSignal("");
-    const [hasWords, setHasWords] = createSignal(false);
     const scanned = scanHistory(api(), setProgress).finally(() => setProgress(""));
-    const { found, ...search } = createSearch(async (words) => {
-      setHasWords(words.trim() !== "");
+    async function search(words: string): Promise<Choice[]> {
       await scanned;
-      return api().history.search({ words: words.replace(/[\p{L}\p{N}]$/u, "$&*"), limit: 50 });
-    }, 60);
-    const choices = () =>
-      found().map(({ conversation, session, dir, at, before, match, after }) => ({
-        terms: [],
+      const hits = await api().history.search({ words: words.replace(/[\p{L}\p{N}]$/u, "$&*"), limit: 50 });
+      return hits.map(({ conversation, session, dir, at, before, match, after }) => ({
         line: () => ({
           left: [
             { text: padded(oneLine(session ?? shortPath(dir ?? ""), 15), 16), bold: true },
             muted(before.slice(-16)),
-            { text: match, fg: "accent" as const },
+            { text: match, fg: "accent" },
             muted(after),
           ],
           right: [muted(` ${dayOf(Date.parse(at))} `)],
         }),
         pick: async () => ui.reveal((await api().history.open({ conversation })).id),
       }));
-    const ifNone = () =>
-      progress() || (search.ifNone() ?? (hasWords() ? undefined : "Type what was said, by you or by any agent."));
+    }
     return (
-      <Picker
+      <SearchPicker
         title="Conversations"
         verb="go to it"
         placeholder="search every conversation"
-        choices={choices()}
-        onQuery={search.onQuery}
-        ifNone={ifNone()}
-        problem={search.problem()}
+        search={search}
+        typingPauseMs={60}
+        ifBlank="Type what was said, by you or by any agent."
+        progress={progress()}
       />
     );
   }

@@ -74,7 +74,7 @@ export function pageActions(ui: Ui) {
     diff: onSession((session) => ui.page.set({ title: session.name, content: readDiff(ui, session), headings: /^▌/g })),
     "bug-report"() {
       const content = ui.store.api.support.bugReport({}).then(({ file, text }) => ({
-        text: `Saved as ${harmless(file)}\nRead it before you share it. Nothing has been sent.\n\n${text}`,
+        text: harmless(`Saved as ${file}\nRead it before you share it. Nothing has been sent.\n\n${text}`),
       }));
       ui.page.set({ title: "Bug report", content, headings: /^## /g });
     },

@@ -1,8 +1,7 @@
-import { createSignal } from "solid-js";
 import { describeItem, describeToday } from "../../client/workday-wording";
 import { harmless } from "../../common/text";
-import { Picker } from "../dialogs/picker";
-import { createSearch } from "../dialogs/search";
+import { type Choice, Picker } from "../dialogs/picker";
+import { SearchPicker } from "../dialogs/search-picker";
 import { muted, padded } from "../draw/spans";
 import { tint } from "../draw/theme";
 import type { Content } from "../stage/pager";
@@ -42,36 +41,28 @@ export function workdayActions(ui: Ui) {
     ));
   }
 
-  function Ledger() {
-    const [isSearching, setSearching] = createSignal(false);
-    const { found, ...search } = createSearch((words) => {
-      setSearching(words.trim() !== "");
-      return api().ledger.list({ search: words, all: isSearching(), limit: 200 });
-    }, 0);
-    const choices = () =>
-      found().map(({ id, kind, state, title, isOpen }) => ({
-        terms: [],
-        line: () => ({
-          left: [muted(padded(kind, 11)), isOpen ? { text: title } : muted(title)],
-          right: [muted(` ${state} `)],
-        }),
-        pick: () => openItem(id),
-      }));
-    const ifNone = () => search.ifNone() ?? (isSearching() ? undefined : "No item is open.");
-    return (
-      <Picker
+  async function search(words: string): Promise<Choice[]> {
+    const items = await api().ledger.list({ search: words, all: words.trim() !== "", limit: 200 });
+    return items.map(({ id, kind, state, title, isOpen }) => ({
+      line: () => ({
+        left: [muted(padded(kind, 11)), isOpen ? { text: title } : muted(title)],
+        right: [muted(` ${state} `)],
+      }),
+      pick: () => openItem(id),
+    }));
+  }
+
+  const ledger = () =>
+    ui.dialog.set(() => (
+      <SearchPicker
         title="Ledger"
         verb="open"
         placeholder="search all items"
-        choices={choices()}
-        onQuery={search.onQuery}
-        ifNone={ifNone()}
-        problem={search.problem()}
+        search={search}
+        typingPauseMs={0}
+        ifBlank="No item is open."
       />
-    );
-  }
-
-  const ledger = () => ui.dialog.set(() => <Ledger />);
+    ));
   return {
     ledger,
     today: () => ui.page.set({ title: "Today", content: readToday(), headings: /^▌/g, alsoClosedBy: "w" }),

@@ -2,11 +2,9 @@ import { createSignal } from "solid-js";
 import { messageOf } from "../../common/errors";
 import { oneLine, plural } from "../../common/text";
 import type { SessionView } from "../../daemon/api-types";
-import { Lines } from "../draw/lines";
-import { wrapped } from "../draw/spans";
 import { createTextArea } from "../draw/text-area";
 import { useUi } from "../state/ui";
-import { createSubmission, Dialog, dialogWidth } from "./dialog";
+import { createSubmission, Dialog, Note } from "./dialog";
 
 /** One message, queued for several sessions. */
 export function Compose(props: { recipients: SessionView[] }) {
@@ -46,7 +44,7 @@ export function Compose(props: { recipients: SessionView[] }) {
       problem={problem()}
       keys={[{ keys: "enter", hint: "send", run: () => submit(send) }, area.newLine]}
     >
-      <Lines lines={wrapped(names(), dialogWidth(ui), "text_muted")} width={dialogWidth(ui)} bg="panel_alt" />
+      <Note text={names()} />
       <area.View />
     </Dialog>
   );

@@ -23,6 +23,17 @@ export const dialogWidth = (ui: Ui): number => Math.min(ui.size().width - 5, 80)
 /** The lines from a dialog's top edge to the screen's end. */
 export const dialogHeight = (ui: Ui): number => ui.size().height - Math.max(Math.floor((ui.size().height - 22) / 2), 0);
 
+export function DialogLines(props: { lines: Line[]; onWheel?(step: number): void }) {
+  const ui = useUi();
+  return <Lines lines={props.lines} width={dialogWidth(ui)} bg="panel_alt" onWheel={props.onWheel} />;
+}
+
+/** A dialog's quiet, wrapped text. */
+export function Note(props: { text: string }) {
+  const ui = useUi();
+  return <DialogLines lines={wrapped(props.text, dialogWidth(ui), "text_muted")} />;
+}
+
 /** Runs a dialog's task, one at a time. A failure stays in the dialog, with all that was typed. */
 export function createSubmission() {
   const [problem, setProblem] = createSignal("");
@@ -83,12 +94,12 @@ export function Dialog(props: Props) {
           gap={gap()}
           width={width() + 4}
         >
-          <Lines lines={[{ left: [{ text: props.title, bold: true }] }]} width={width()} bg="panel_alt" />
+          <DialogLines lines={[{ left: [{ text: props.title, bold: true }] }]} />
           {props.children}
           <Show when={props.problem}>
-            <Lines lines={wrapped(props.problem ?? "", width(), "status_error")} width={width()} bg="panel_alt" />
+            <DialogLines lines={wrapped(props.problem ?? "", width(), "status_error")} />
           </Show>
-          <Lines lines={footer()} width={width()} bg="panel_alt" />
+          <DialogLines lines={footer()} />
         </box>
       </box>
     </box>

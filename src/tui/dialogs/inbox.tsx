@@ -3,10 +3,9 @@ import { aboveChoices, readingMs } from "../../client/looks";
 import { clamp } from "../../common/choices";
 import { messageOf } from "../../common/errors";
 import { harmless } from "../../common/text";
-import { Lines } from "../draw/lines";
 import { type Line, muted, wrapped } from "../draw/spans";
 import { useUi } from "../state/ui";
-import { Dialog, dialogHeight, dialogWidth } from "./dialog";
+import { Dialog, DialogLines, dialogHeight, dialogWidth } from "./dialog";
 import { EditProposal } from "./edit-proposal";
 import { List } from "./list";
 
@@ -106,12 +105,7 @@ export function Inbox(props: { startAt?: string }) {
         { keys: "q i", run: ui.closeDialog },
       ]}
     >
-      <Show
-        when={entry()}
-        fallback={
-          <Lines lines={[{ left: [muted("Nothing waits for you.")] }]} width={dialogWidth(ui)} bg="panel_alt" />
-        }
-      >
+      <Show when={entry()} fallback={<DialogLines lines={[{ left: [muted("Nothing waits for you.")] }]} />}>
         <List
           items={entries()}
           index={index()}
@@ -122,7 +116,7 @@ export function Inbox(props: { startAt?: string }) {
           onMove={(step) => goTo(index() + step)}
           onClick={goTo}
         />
-        <Lines lines={body()} width={dialogWidth(ui)} bg="panel_alt" />
+        <DialogLines lines={body()} />
       </Show>
     </Dialog>
   );

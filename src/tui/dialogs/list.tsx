@@ -1,8 +1,7 @@
 import { createMemo } from "solid-js";
-import { Lines } from "../draw/lines";
 import { type Line, muted, scrolledTo } from "../draw/spans";
 import { useUi } from "../state/ui";
-import { dialogHeight, dialogWidth } from "./dialog";
+import { DialogLines, dialogHeight } from "./dialog";
 
 type Props<T> = {
   items: readonly T[];
@@ -31,10 +30,8 @@ export function List<T>(props: Props<T>) {
       };
     });
   return (
-    <Lines
+    <DialogLines
       lines={props.items.length > 0 ? lines() : [{ left: [muted(` ${props.ifNone ?? "Nothing matches."}`)] }]}
-      width={dialogWidth(ui)}
-      bg="panel_alt"
       onWheel={props.onMove}
     />
   );

@@ -8,7 +8,7 @@ import { Dialog } from "./dialog";
 import { List } from "./list";
 
 /** `terms` are what the filter looks at, and the first counts most. */
-type Choice = { terms: string[]; line(): Line; pick(): unknown; forget?(): unknown };
+export type Choice = { terms?: string[]; line(): Line; pick(): unknown; forget?(): unknown };
 
 type Props = {
   title: string;
@@ -33,7 +33,7 @@ export function Picker(props: Props) {
   const choices = createMemo(() => props.choices);
   const matches = createMemo(() => {
     if (!query().trim() || props.onQuery) return choices();
-    const keys = (choices()[0]?.terms ?? []).map((_, at) => (choice: Choice) => choice.terms[at]);
+    const keys = (choices()[0]?.terms ?? []).map((_, at) => (choice: Choice) => choice.terms?.[at]);
     const found = fuzzysort.go(query(), choices(), {
       keys,
       limit: 0,

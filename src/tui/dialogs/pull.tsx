@@ -1,12 +1,11 @@
 import { createEffect, createSignal, on } from "solid-js";
 import { describePull, type PullDetail, pullHeadline } from "../../client/pull-wording";
 import { messageOf } from "../../common/errors";
-import { Lines } from "../draw/lines";
 import { type Line, muted, wrapped } from "../draw/spans";
 import { copy } from "../host/clipboard";
 import type { Key } from "../keys/use-keys";
 import { useUi } from "../state/ui";
-import { Dialog, dialogHeight, dialogWidth } from "./dialog";
+import { Dialog, DialogLines, dialogHeight, dialogWidth } from "./dialog";
 import { Confirm } from "./questions";
 
 const colours = { "✕": "status_error", "◌": "status_waiting", "✓": "status_running" } as const;
@@ -72,7 +71,7 @@ export function PullDialog(props: { pull: string; first: PullDetail }) {
   }
   return (
     <Dialog title={pullHeadline(detail())} problem={problem()} closeHint="close" keys={keys()}>
-      <Lines lines={lines()} width={dialogWidth(ui)} bg="panel_alt" />
+      <DialogLines lines={lines()} />
     </Dialog>
   );
 }

@@ -1,10 +1,8 @@
 import { createSignal } from "solid-js";
 import { Input } from "../draw/input";
-import { Lines } from "../draw/lines";
-import { wrapped } from "../draw/spans";
 import type { Key } from "../keys/use-keys";
 import { useUi } from "../state/ui";
-import { createSubmission, Dialog, dialogWidth } from "./dialog";
+import { createSubmission, Dialog, Note } from "./dialog";
 
 export function Confirm(props: { title: string; detail: string; answers: Key[] }) {
   const ui = useUi();
@@ -17,7 +15,7 @@ export function Confirm(props: { title: string; detail: string; answers: Key[] }
   });
   return (
     <Dialog title={props.title} keys={[...props.answers.map(closing), { keys: "n", run: ui.closeDialog }]}>
-      <Lines lines={wrapped(props.detail, dialogWidth(ui), "text_muted")} width={dialogWidth(ui)} bg="panel_alt" />
+      <Note text={props.detail} />
     </Dialog>
   );
 }

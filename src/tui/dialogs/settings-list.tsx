@@ -2,10 +2,9 @@ import { createSignal } from "solid-js";
 import { Turns } from "../../common/async";
 import { clamp } from "../../common/choices";
 import { messageOf } from "../../common/errors";
-import { Lines } from "../draw/lines";
-import { type Line, muted, type Span, wrapped } from "../draw/spans";
+import { type Line, muted, type Span } from "../draw/spans";
 import { useUi } from "../state/ui";
-import { Dialog, dialogWidth } from "./dialog";
+import { Dialog, Note } from "./dialog";
 import { List } from "./list";
 
 type Props<T> = {
@@ -60,11 +59,7 @@ export function SettingsList<T>(props: Props<T>) {
         onMove={move}
         onClick={(at) => (at === index() ? change(1) : move(at - index()))}
       />
-      <Lines
-        lines={wrapped(props.footer(row()), dialogWidth(ui), "text_muted")}
-        width={dialogWidth(ui)}
-        bg="panel_alt"
-      />
+      <Note text={props.footer(row())} />
     </Dialog>
   );
 }

@@ -2,17 +2,13 @@ import { createResource, createSignal } from "solid-js";
 import { shortPath } from "../../client/wording";
 import { cycle } from "../../common/choices";
 import { oneLine } from "../../common/text";
-import { Lines } from "../draw/lines";
 import { type Line, muted, wrapped } from "../draw/spans";
 import { createTextArea } from "../draw/text-area";
 import { type Ui, useUi } from "../state/ui";
-import { createSubmission, Dialog, dialogWidth } from "./dialog";
-import { Picker } from "./picker";
-import { createSearch } from "./search";
+import { createSubmission, Dialog, DialogLines, dialogWidth } from "./dialog";
+import { SearchPicker } from "./search-picker";
 
 type Issue = { key: string; title: string };
-
-const typingPauseMs = 300;
 
 /** The folder whose repository is meant: the selected session's, or else where the UI was opened. */
 export const folderInView = (ui: Ui): string => ui.session()?.dir ?? process.cwd();
@@ -60,14 +56,12 @@ export function TaskForm(props: { dir: string; issue?: Issue }) {
       ]}
     >
       <area.View placeholder={props.issue ? "anything to add to the issue" : "what should be done?"} />
-      <Lines
+      <DialogLines
         lines={[
           choiceLine("Repository", shortPath(dir())),
           choiceLine("Agent", agent()),
           ...wrapped(note(), dialogWidth(ui), "text_muted"),
         ]}
-        width={dialogWidth(ui)}
-        bg="panel_alt"
       />
     </Dialog>
   );
@@ -76,22 +70,18 @@ export function TaskForm(props: { dir: string; issue?: Issue }) {
 /** The tracker does the search, since it has more issues than one answer holds. */
 export function IssuePicker(props: { dir: string }) {
   const ui = useUi();
-  const search = createSearch((words) => ui.store.api.tasks.issues({ repo: { dir: props.dir }, words }), typingPauseMs);
-  const choices = () =>
-    search.found().map((issue) => ({
-      terms: [],
+  const search = async (words: string) =>
+    (await ui.store.api.tasks.issues({ repo: { dir: props.dir }, words })).map((issue) => ({
       line: () => ({ left: [{ text: `${issue.key} `, bold: true }, { text: issue.title }] }),
       pick: () => ui.dialog.set(() => <TaskForm dir={props.dir} issue={issue} />),
     }));
   return (
-    <Picker
+    <SearchPicker
       title="Start a task from an issue"
       verb="choose"
       placeholder="search by words or number"
-      choices={choices()}
-      onQuery={search.onQuery}
-      ifNone={search.ifNone()}
-      problem={search.problem()}
+      search={search}
+      typingPauseMs={300}
     />
   );
 }

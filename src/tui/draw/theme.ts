@@ -57,5 +57,3 @@ export function tint(slot: ThemeSlot, text: string, { bold = false } = {}): stri
   const codes = { rgb: `38;2;${colour.toInts().slice(0, 3).join(";")}`, indexed: `38;5;${colour.slot}`, default: "39" };
   return `\x1b[${bold ? "1;" : ""}${codes[colour.intent]}m${text}\x1b[0m`;
 }
-
-/** Each status has its own shape, so that none depends on colour. */

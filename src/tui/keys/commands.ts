@@ -101,7 +101,7 @@ const groups = {
     theme: { title: "Pick a theme", keys: ["t"] },
     settings: { title: "Settings", keys: [","] },
     "bug-report": { title: "Write a bug report, for you to read and share", keys: ["ctrl+b"] },
-    help: { title: "Help", keys: ["?", "h"], hint: { session: "help", section: "help", empty: "help" } },
+    help: { title: "Help", keys: ["?", "h"] },
     quit: { title: "Quit; sessions keep running", keys: ["q", "ctrl+c"], hint: { session: "quit", empty: "quit" } },
   },
 } satisfies Record<string, Record<string, Command>>;

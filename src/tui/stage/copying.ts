@@ -18,7 +18,7 @@ function glue(row: string, next: string, cols: number, source: string): string |
   ];
   const hadRoom = Bun.stringWidth(`${row} ${next.trimStart().split(" ", 1)[0]}`) < cols - rightMargin;
   if (hadRoom || !end || !start) return undefined;
-  const literal = (text: string) => text.replace(/[`*]/g, "").replace(/[$()+.?[\\\]^{|}]/g, "\\$&");
+  const literal = (text: string) => RegExp.escape(text.replace(/[`*]/g, ""));
   const between = new RegExp(`${literal(end)}(\\s*)${literal(start)}`, "g");
   // A command is often followed by its own output, so a break that the source also has may be that one.
   return [...source.matchAll(between)].map((match) => match[1] ?? "").find((gap) => !gap.includes("\n"));

@@ -57,4 +57,4 @@ export class PagedText {
 
 /** Plain text to look for. As in less and vim, it matches case only if it has a capital. */
 export const searchPattern = (query: string): RegExp =>
-  new RegExp(query.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"), query === query.toLowerCase() ? "gi" : "g");
+  new RegExp(RegExp.escape(query), query === query.toLowerCase() ? "gi" : "g");

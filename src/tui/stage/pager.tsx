@@ -137,7 +137,7 @@ export function Pager(props: { page: Page; area: Area }) {
   const position = () => `${Math.min(top() + height(), text().rowCount)}/${text().rowCount}`;
   const footer = () => [
     muted(" "),
-    ...(query() ? hint("n", `${found()}`) : hint(passesText() ? "Ctrl+F" : "/", "search", () => setSearching(true))),
+    ...(query() ? hint("n", found()) : hint(passesText() ? "Ctrl+F" : "/", "search", () => setSearching(true))),
     ...hint("Esc", "close", close),
     muted(`${position()} `),
   ];

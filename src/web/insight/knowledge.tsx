@@ -3,7 +3,7 @@ import { type ParentProps, Show } from "solid-js";
 import { dayOf } from "../../common/periods";
 import type { Api } from "../../daemon/api-types";
 import { Action, SearchBox } from "../parts/controls";
-import { Empty, Facts, Loaded, Rows, Section } from "../parts/page";
+import { dotted, Empty, Facts, Loaded, Rows, Section } from "../parts/page";
 import { createLive } from "../ui";
 
 type Fact = Awaited<ReturnType<Api["knowledge"]["search"]>>[number];
@@ -13,9 +13,7 @@ const Row = ({ fact, children }: ParentProps<{ fact: Fact }>) => (
     <div class="grow">
       <strong>{fact.subject}</strong> {fact.predicate}: {fact.value}
       <div class="note">
-        {[fact.id, fact.authority, fact.source, `since ${dayOf(Date.parse(fact.since))}`, `added by ${fact.by}`].join(
-          " · ",
-        )}
+        {dotted(fact.id, fact.authority, fact.source, `since ${dayOf(Date.parse(fact.since))}`, `added by ${fact.by}`)}
       </div>
     </div>
     {children}

@@ -4,7 +4,7 @@ import { plural } from "../../common/text";
 import type { Api } from "../../daemon/api-types";
 import { Chip } from "../parts/badges";
 import { Action } from "../parts/controls";
-import { Empty, Facts, Loaded } from "../parts/page";
+import { dotted, Empty, Facts, Loaded } from "../parts/page";
 import { createLive } from "../ui";
 
 async function learn(api: Api): Promise<string | undefined> {
@@ -22,14 +22,12 @@ export default function Learning() {
             <span class="note grow">
               <Show when={all().runs[0]} fallback="It has not run yet.">
                 {(run) =>
-                  [
+                  dotted(
                     `Last run: ${timeInWords(run().at)}`,
                     run().state,
                     run().problem,
                     run().cost !== null && `$${run().cost?.toFixed(2)}`,
-                  ]
-                    .filter(Boolean)
-                    .join(" · ")
+                  )
                 }
               </Show>
             </span>

@@ -1,7 +1,7 @@
-import { A, useParams } from "@solidjs/router";
-import { For, lazy } from "solid-js";
+import { lazy } from "solid-js";
 import { Dynamic } from "solid-js/web";
 import { Page } from "../parts/page";
+import { Tabs, useTab } from "../parts/tabs";
 
 const tabs = {
   impact: lazy(() => import("./impact")),
@@ -11,19 +11,10 @@ const tabs = {
 };
 
 export function Insight() {
-  const params = useParams();
-  const tab = () => (Object.keys(tabs).find((name) => name === params.tab) ?? "impact") as keyof typeof tabs;
+  const tab = useTab(tabs);
   return (
     <Page title="Insight" note="What the agents did, what it cost, and what was learnt">
-      <nav class="tabs" aria-label="Views of insight">
-        <For each={Object.keys(tabs)}>
-          {(name) => (
-            <A href={name === "impact" ? "/insight" : `/insight/${name}`} end replace>
-              {name}
-            </A>
-          )}
-        </For>
-      </nav>
+      <Tabs label="Views of insight" path="/insight" views={tabs} />
       <Dynamic component={tabs[tab()]} />
     </Page>
   );

@@ -3,7 +3,7 @@ import { Show } from "solid-js";
 import { timeInWords } from "../../client/wording";
 import type { Api } from "../../daemon/api-types";
 import { Action, SearchBox } from "../parts/controls";
-import { Empty, Loaded, Rows } from "../parts/page";
+import { dotted, Empty, Loaded, Rows } from "../parts/page";
 import { createLive, useUi } from "../ui";
 import { createScan } from "./scan";
 
@@ -38,7 +38,7 @@ export default function Search() {
                   <mark>{hit.match}</mark>
                   {hit.after}
                   <div class="note clipped">
-                    {[hit.session ?? hit.dir, hit.agent, hit.by, timeInWords(hit.at)].filter(Boolean).join(" · ")}
+                    {dotted(hit.session ?? hit.dir, hit.agent, hit.by, timeInWords(hit.at))}
                   </div>
                 </div>
                 <Action run={(api) => open(api, hit.conversation)}>{hit.sessionId ? "Open" : "Resume"}</Action>

@@ -87,3 +87,6 @@ export const Facts = (props: { each: (string | null | undefined)[][] }) => (
     </For>
   </dl>
 );
+
+/** Joins the parts that there are, for a row's second line. */
+export const dotted = (...parts: unknown[]): string => parts.filter(Boolean).join(" · ");

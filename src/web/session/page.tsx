@@ -1,10 +1,11 @@
-import { A, useNavigate, useParams } from "@solidjs/router";
-import { createEffect, For, lazy, Show } from "solid-js";
+import { useNavigate, useParams } from "@solidjs/router";
+import { createEffect, lazy, Show } from "solid-js";
 import { Dynamic } from "solid-js/web";
 import type { Api, SessionView } from "../../daemon/api-types";
 import { PullChips, StatusChip } from "../parts/badges";
 import { Action } from "../parts/controls";
-import { Empty, Page } from "../parts/page";
+import { dotted, Empty, Page } from "../parts/page";
+import { Tabs, useTab } from "../parts/tabs";
 import { useUi } from "../ui";
 import { endRequest } from "../views/fleet";
 import { Changes } from "./changes";
@@ -22,8 +23,7 @@ const tabs = {
 function Session(props: { session: SessionView }) {
   const { session } = props;
   const { store, canAct } = useUi();
-  const [params, navigate] = [useParams(), useNavigate()];
-  const tab = () => (Object.keys(tabs).find((name) => name === params.tab) ?? "terminal") as keyof typeof tabs;
+  const [tab, navigate] = [useTab(tabs), useNavigate()];
   const named = { session: session.id };
   createEffect(
     () =>
@@ -53,9 +53,7 @@ function Session(props: { session: SessionView }) {
             <PullChips session={session} />
           </span>
           <span class="clipped wide">
-            {[session.remote && `on ${session.machine}`, session.agent, session.branch, session.reason]
-              .filter(Boolean)
-              .join(" · ")}
+            {dotted(session.remote && `on ${session.machine}`, session.agent, session.branch, session.reason)}
           </span>
         </div>
       }
@@ -80,15 +78,7 @@ function Session(props: { session: SessionView }) {
         </>
       }
     >
-      <nav class="tabs" aria-label="Views of the session">
-        <For each={Object.keys(tabs)}>
-          {(name) => (
-            <A href={`/sessions/${session.id}${name === "terminal" ? "" : `/${name}`}`} end replace>
-              {name}
-            </A>
-          )}
-        </For>
-      </nav>
+      <Tabs label="Views of the session" path={`/sessions/${session.id}`} views={tabs} />
       <Dynamic component={tabs[tab()]} session={session} />
       <div class="asking" role="status">
         <Show when={store.inbox.find(({ sessionId, kind }) => sessionId === session.id && kind !== "message")}>

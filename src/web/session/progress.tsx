@@ -4,7 +4,7 @@ import { timeInWords } from "../../client/wording";
 import type { SessionView } from "../../daemon/api-types";
 import { Chip } from "../parts/badges";
 import { Action } from "../parts/controls";
-import { Facts, Outward, Rows, Section } from "../parts/page";
+import { dotted, Facts, Outward, Rows, Section } from "../parts/page";
 import { createLive } from "../ui";
 
 const colours = { passed: "status_running", pending: "status_waiting", failed: "status_error" } as const;
@@ -41,7 +41,7 @@ function Pull(props: { pull: PullDetail; session: string }) {
             <div class="row">
               <div class="grow">
                 <Outward url={check.url}>{check.name}</Outward>
-                <div class="note">{[check.isRequired && "required", check.summary].filter(Boolean).join(" · ")}</div>
+                <div class="note">{dotted(check.isRequired && "required", check.summary)}</div>
               </div>
               <Chip colour={colours[check.state]}>{check.state}</Chip>
             </div>

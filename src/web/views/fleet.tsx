@@ -11,7 +11,7 @@ import { plural } from "../../common/text";
 import type { Api } from "../../daemon/api-types";
 import { Chip } from "../parts/badges";
 import { Action } from "../parts/controls";
-import { Empty, Facts, Loaded, Page, Rows, Section } from "../parts/page";
+import { dotted, Empty, Facts, Loaded, Page, Rows, Section } from "../parts/page";
 import { createLive } from "../ui";
 
 const endings = {
@@ -29,9 +29,7 @@ const Request = (row: RequestRow) => (
     <div class="grow">
       <strong>{row.session ? <a href={`/sessions/${row.session}`}>{row.name}</a> : row.name}</strong>
       <div class="note">
-        {[row.state + (row.machine ? ` on ${row.machine}` : ""), placeInWords(row), row.reason]
-          .filter(Boolean)
-          .join(" · ")}
+        {dotted(row.state + (row.machine ? ` on ${row.machine}` : ""), placeInWords(row), row.reason)}
       </div>
     </div>
     <Action class="quiet" run={(api) => endRequest(api, "move", row.id, row.name)}>

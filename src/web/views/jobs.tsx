@@ -2,7 +2,7 @@ import { For, Show } from "solid-js";
 import { timeInWords } from "../../client/wording";
 import { Chip } from "../parts/badges";
 import { Action } from "../parts/controls";
-import { Empty, Facts, Loaded, Page } from "../parts/page";
+import { dotted, Empty, Facts, Loaded, Page } from "../parts/page";
 import { createLive } from "../ui";
 
 const shownRuns = 5;
@@ -38,10 +38,7 @@ export function Jobs() {
                     ...job.runs
                       .toSorted((a, b) => b.at.localeCompare(a.at))
                       .slice(0, shownRuns)
-                      .map(({ at, outcome, detail }) => [
-                        outcome,
-                        [timeInWords(at), detail].filter(Boolean).join(" · "),
-                      ]),
+                      .map(({ at, outcome, detail }) => [outcome, dotted(timeInWords(at), detail)]),
                   ]}
                 />
                 <div class="actions">

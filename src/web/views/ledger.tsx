@@ -3,7 +3,7 @@ import { For, Show } from "solid-js";
 import { timeInWords } from "../../client/wording";
 import { Chip } from "../parts/badges";
 import { SearchBox } from "../parts/controls";
-import { Empty, Loaded, Page, Rows } from "../parts/page";
+import { dotted, Empty, Loaded, Page, Rows } from "../parts/page";
 import { createLive } from "../ui";
 import { itemPath } from "./item";
 
@@ -58,9 +58,7 @@ export function Ledger() {
                   <div class="grow">
                     {item.title}
                     <div class="note clipped">
-                      {[item.kind, timeInWords(item.movedAt), item.session && `with ${item.session}`]
-                        .filter(Boolean)
-                        .join(" · ")}
+                      {dotted(item.kind, timeInWords(item.movedAt), item.session && `with ${item.session}`)}
                     </div>
                   </div>
                   <Chip colour={item.isOpen ? "accent" : "text_muted"}>{item.state}</Chip>

@@ -6,7 +6,7 @@ import { plural } from "../../common/text";
 import type { SessionView } from "../../daemon/api-types";
 import { PullChips, StatusChip } from "../parts/badges";
 import { Action, SearchBox } from "../parts/controls";
-import { Empty, Page, Rows, Section } from "../parts/page";
+import { dotted, Empty, Page, Rows, Section } from "../parts/page";
 import { createLive, useUi } from "../ui";
 
 const Row = (session: SessionView) => (
@@ -19,9 +19,7 @@ const Row = (session: SessionView) => (
         </Show>
       </div>
       <div class="note clipped">
-        {[session.remote && `on ${session.machine}`, session.agent, session.branch, session.reason]
-          .filter(Boolean)
-          .join(" · ")}
+        {dotted(session.remote && `on ${session.machine}`, session.agent, session.branch, session.reason)}
       </div>
       <Show when={session.pull}>
         <div class="line chips">
@@ -45,13 +43,11 @@ function Archive(props: { matches(name: string): boolean }) {
               <div class="grow">
                 <strong>{name}</strong>
                 <div class="note">
-                  {[
+                  {dotted(
                     branch,
                     timeInWords(archivedAt),
                     unsavedCount > 0 && `keeps ${plural(unsavedCount, "unsaved file")}`,
-                  ]
-                    .filter(Boolean)
-                    .join(" · ")}
+                  )}
                 </div>
               </div>
               <Action

@@ -1,0 +1,47 @@
+import { createSignal, onCleanup } from "solid-js";
+import { messageOf } from "../../common/errors";
+import { type Choice, Picker } from "./picker";
+
+type Props = {
+  title: string;
+  verb: string;
+  placeholder: string;
+  search(words: string): Promise<Choice[]>;
+  typingPauseMs: number;
+  /** What to say when there are no words, and nothing to list. */
+  ifBlank?: string;
+  progress?: string;
+};
+
+/** A picker whose list is too long to hold, and is searched by the daemon. Only the latest answer counts. */
+export function SearchPicker(props: Props) {
+  const [answer, setAnswer] = createSignal<{ found: Choice[]; problem?: string; isBlank?: boolean }>();
+  let timer: Timer | undefined;
+  onCleanup(() => clearTimeout(timer));
+
+  function search(words: string, delayMs = props.typingPauseMs): void {
+    clearTimeout(timer);
+    setAnswer(undefined);
+    const own = setTimeout(async () => {
+      const latest = await props.search(words).then(
+        (found) => ({ found, isBlank: words.trim() === "" }),
+        (error) => ({ found: [], problem: messageOf(error) }),
+      );
+      if (timer === own) setAnswer(latest);
+    }, delayMs);
+    timer = own;
+  }
+  search("", 0);
+
+  return (
+    <Picker
+      title={props.title}
+      verb={props.verb}
+      placeholder={props.placeholder}
+      choices={answer()?.found ?? []}
+      onQuery={search}
+      ifNone={answer() ? (answer()?.isBlank ? props.ifBlank : undefined) : props.progress || "Searching…"}
+      problem={answer()?.problem}
+    />
+  );
+}
