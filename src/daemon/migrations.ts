@@ -18,6 +18,7 @@ import type { Migrations } from "../store/database";
 import { eventMigrations } from "../store/events";
 import { trashMigrations } from "../trash/trash";
 import { trustMigrations } from "../upkeep/trust";
+import { colourMigrations } from "../viewers/colours";
 import { workdayMigrations } from "../workday";
 import { workspaceMigrations } from "../workspaces/store";
 
@@ -28,6 +29,7 @@ export const migrations: Migrations[] = [
   messageMigrations,
   recentMigrations,
   layoutMigrations,
+  colourMigrations,
   transcriptMigrations,
   trustMigrations,
   repoMigrations,

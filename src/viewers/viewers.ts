@@ -1,17 +1,14 @@
 import { type CallContext, operation } from "../api/operation";
 import { Topic, Turns } from "../common/async";
-import { defaultTheme } from "../common/theme";
-import type { LiveConfig } from "../config/live";
 import type { Overrides } from "../config/overrides";
-import type { Paths } from "../config/paths";
-import { loadThemes } from "../config/themes";
 import type { Log } from "../host/log";
 import type { Reconciler } from "../sessions/reconciler";
 import type { Pane, Panes } from "../tmux/panes";
 import type { TmuxServers } from "../tmux/servers";
+import { type ColourParts, IdleColours } from "./colours";
 import { sizesFor, type View, viewSchema } from "./plan";
 
-type Parts = { paths: Paths; config: LiveConfig; tmux: TmuxServers; panes: Panes; reconciler: Reconciler; log: Log };
+type Parts = ColourParts & { tmux: TmuxServers; panes: Panes; reconciler: Reconciler; log: Log };
 type Viewer = { connection: CallContext["closed"]; overrides: Overrides; view: View; fits?: string };
 
 type Size = { cols: number; rows: number };
@@ -29,6 +26,7 @@ export class Viewers {
   private readonly turns = new Turns();
   private readonly typedAt = new Map<string, number>();
   private readonly sizes = new Map<string, string>();
+  private readonly idleColours: IdleColours;
 
   readonly look = operation("control")
     .input(viewSchema)
@@ -37,6 +35,7 @@ export class Viewers {
     );
 
   constructor(private readonly parts: Parts) {
+    this.idleColours = new IdleColours(parts);
     parts.reconciler.paneChanged.on((id) => {
       if (!parts.panes.get(id)) for (const known of [this.sizes, this.typedAt]) known.delete(id);
       else if (this.viewers.some(({ view }) => shows(view, id))) this.resize();
@@ -115,7 +114,9 @@ export class Viewers {
   private replace(viewers: Viewer[]): void {
     this.viewers = viewers;
     this.resize();
-    if (viewers.length > 0) this.paint();
+    const [leader] = viewers;
+    if (leader && !leader.fits && !leader.overrides.theme) this.idleColours.note(leader.view.colours);
+    if (leader) this.paint();
     this.changed.emit();
   }
 
@@ -134,11 +135,8 @@ export class Viewers {
   }
 
   private colours(): View["colours"] {
-    const { config, paths } = this.parts;
     const [leader] = this.viewers;
-    if (leader) return leader.view.colours;
-    const { theme } = config.current();
-    return (loadThemes(paths.themes).themes.find(({ name }) => name === theme) ?? defaultTheme).colours;
+    return leader ? leader.view.colours : this.idleColours.current();
   }
 
   private paint(): void {

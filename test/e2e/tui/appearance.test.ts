@@ -1,5 +1,8 @@
 import { expect, test } from "bun:test";
-import { themeSlots } from "../../../src/common/theme";
+import { createORPCClient } from "@orpc/client";
+import { RPCLink } from "@orpc/client/websocket";
+import { builtInThemes, themeSlots } from "../../../src/common/theme";
+import { pairByHand } from "../../support/browser";
 import { openOn } from "../../support/terminal";
 import { until, World } from "../../support/world";
 
@@ -98,19 +101,33 @@ test("NO_COLOR leaves no colour, and the terminal theme leaves the terminal's ow
   expect(own.styled).toMatch(/(38;5;1|31)mred/);
 });
 
-test("a program that asks for the background is answered from launch, with nobody attached", async () => {
+test("a program that asks for the colours is answered from launch, with nobody attached", async () => {
   await using world = new World();
+  // The answer to the last question ends the wait.
+  const script = String.raw`stty raw -echo; printf '\033]10;?\033\\\033]11;?\033\\\033[5n'; read -rd n reply; echo "$reply" > ../$0`;
+  async function coloursTold(name: string) {
+    await world.shell(name, "--", "bash", "-c", script, name);
+    const reply = await until(() => world.file(name));
+    return [...reply.matchAll(/rgb:(\w\w)\w*\/(\w\w)\w*\/(\w\w)/g)].map((parts) => `#${parts.slice(1).join("")}`);
+  }
   world.configure('theme = "github-light"\n');
-  // The answer to the second question ends the wait.
-  await world.shell(
-    "a",
-    "--",
-    "bash",
-    "-c",
-    String.raw`stty raw -echo; printf '\033]11;?\033\\\033[5n'; read -rd n reply; echo "$reply" > ../reply`,
-  );
-  const reply = await until(() => world.file("reply"));
-  expect(reply).toMatch(/rgb:ff(ff)?\/ff(ff)?\/ff/);
+  expect(await coloursTold("a")).toEqual([
+    builtInThemes.find(({ name }) => name === "github-light").colours.text,
+    "#ffffff",
+  ]);
+
+  // As a UI in a light terminal reports, and then closes.
+  await world.muster("config", "set", "theme", "terminal");
+  const websocket = await (await pairByHand(world)).open("/api");
+  const colours = { text: "#112233", bg: "#fdf6e3" };
+  await createORPCClient(new RPCLink({ websocket })).viewers.look({
+    panes: [],
+    driving: null,
+    isAttentive: true,
+    colours,
+  });
+  await world.killDaemon();
+  expect(await coloursTold("b")).toEqual([colours.text, colours.bg]);
 });
 
 test("escape sequences in paths, titles and reasons never reach the outer terminal", async () => {
