@@ -89,7 +89,7 @@ export function buildFeatures(paths: Paths, log: Log, { isForStopping = false })
   const lifecycle = new Lifecycle({ ...base, reconciler });
   const courier = new Courier({ ...base, monitor, views });
   const remover = new Remover({ ...base, lifecycle });
-  const layout = new LayoutStore(db, events, base.directory);
+  const layout = new LayoutStore(db, events, base.directory, () => trash.workspaces());
   const viewers = new Viewers({ ...base, reconciler });
   followAttention({ ...base, views, viewers, remover });
   followConversations({ ...base, monitor });

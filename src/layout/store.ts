@@ -1,5 +1,5 @@
 import type { Database } from "bun:sqlite";
-import { arrange, type Layout } from "../common/layout";
+import { arrange, type Layout, type Section } from "../common/layout";
 import type { Directory } from "../sessions/directory";
 import type { Migrations } from "../store/database";
 import type { EventBody, EventLog } from "../store/events";
@@ -17,9 +17,13 @@ export class LayoutStore {
     private readonly db: Database,
     private readonly events: EventLog,
     private readonly sessions: Directory,
+    private readonly archived: () => { id: string }[],
   ) {
     const row = db.query<{ body: string }, []>("SELECT body FROM layout").get();
     this.stored = row ? JSON.parse(row.body) : { sections: [], activeTabs: {} };
+    events.published.on(
+      ({ type }) => type === "workspace.restored" && events.broadcast({ type: "layout", layout: this.current() }),
+    );
   }
 
   /** A fresh copy that holds just the workspaces and tabs that exist now. */
@@ -34,13 +38,25 @@ export class LayoutStore {
   /** `change` alters the copy that it is given, and returns the event. */
   update(change: (layout: Layout) => EventBody): Layout {
     const layout = this.current();
-    this.events.commit(change(layout), {
-      write: () => this.db.query("INSERT OR REPLACE INTO layout VALUES (1, ?)").run(JSON.stringify(layout)),
+    const event = change(layout);
+    const stored = { ...layout, sections: this.withArchived(layout.sections) };
+    this.events.commit(event, {
+      write: () => this.db.query("INSERT OR REPLACE INTO layout VALUES (1, ?)").run(JSON.stringify(stored)),
       remember: () => {
-        this.stored = layout;
+        this.stored = stored;
       },
     });
     this.events.broadcast({ type: "layout", layout });
     return layout;
+  }
+
+  /** An archived workspace keeps its section, for when it is restored. */
+  private withArchived(sections: Section[]): Section[] {
+    const archived = new Set(this.archived().map(({ id }) => id));
+    const before = new Map(this.stored.sections.map(({ id, workspaces }) => [id, workspaces]));
+    return sections.map((section) => {
+      const kept = before.get(section.id)?.filter((id) => archived.has(id)) ?? [];
+      return { ...section, workspaces: [...section.workspaces, ...kept] };
+    });
   }
 }

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { lstatSync, symlinkSync } from "node:fs";
 import { World } from "../support/world";
 
-test("sections and order are scriptable, and ls follows them", async () => {
+test("sections and order are scriptable, ls follows them, and a restored row is back in its section", async () => {
   await using world = new World();
   for (const name of "abc") await world.shell(name, "--", "cat");
   const after = async (...args) => {
@@ -15,7 +15,10 @@ test("sections and order are scriptable, and ls follows them", async () => {
   expect(await after("section", "move", "Y", "1")).toBe("c Ya Xb");
   expect(await after("move", "c", "--section", "Y", "--position", "1")).toBe("Yc Ya Xb");
   expect(await after("move", "c", "--position", "99")).toBe("Ya Yc Xb");
-  expect(await after("section", "rename", "Y", "Z")).toBe("Za Zc Xb");
+  expect(await after("archive", "b")).toBe("Ya Yc");
+  expect(await after("section", "rename", "Y", "W")).toBe("Wa Wc");
+  expect(await after("restore", "b")).toBe("Wa Wc Xb");
+  expect(await after("section", "rename", "W", "Z")).toBe("Za Zc Xb");
   expect(await after("move", "b", "--no-section")).toBe("b Za Zc");
   expect(await after("section", "rm", "Z", "--dry-run")).toBe("b Za Zc");
   expect(await after("section", "rm", "Z")).toBe("b a c");
