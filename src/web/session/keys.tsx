@@ -18,6 +18,12 @@ const keys: [label: string, name: string, bytes: (modes: Modes) => string][] = [
 export const withControl = (text: string): string =>
   /^[ @-_a-z]$/.test(text) ? String.fromCharCode(text.charCodeAt(0) & 0x1f) : text;
 
+/** The emulator would send these as a bare Enter, which submits an agent's prompt. */
+export function modifiedEnter({ key, shiftKey, altKey, ctrlKey, isComposing }: KeyboardEvent): string | undefined {
+  if (key !== "Enter" || isComposing || !(shiftKey || ctrlKey)) return undefined;
+  return `\x1b[27;${1 + Number(shiftKey) + 2 * Number(altKey) + 4 * Number(ctrlKey)};13~`;
+}
+
 /** The keys that a phone's keyboard lacks. Ctrl holds for the next key. */
 export function KeyBar(props: {
   modes: () => Modes;

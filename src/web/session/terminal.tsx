@@ -6,7 +6,7 @@ import { defaultTheme } from "../../common/theme";
 import type { SessionView } from "../../daemon/api-types";
 import { openSocket } from "../connection";
 import { useUi } from "../ui";
-import { KeyBar, withControl } from "./keys";
+import { KeyBar, modifiedEnter, withControl } from "./keys";
 
 type Size = { cols: number; rows: number };
 
@@ -18,9 +18,11 @@ const linesBelow = 7;
 const margin = 16;
 const retryMs = 1000;
 
+const bytesOf = (binary: string) => Uint8Array.from(binary, (byte) => byte.charCodeAt(0));
+
 /** The session's screen, at the session's own size. Only Fit changes that size. */
 export default function Terminal(props: { session: SessionView }) {
-  const { store, canAct: mayAct } = useUi();
+  const { store, attempt, canAct: mayAct } = useUi();
   const canAct = mayAct && props.session.remote?.allowsTyping !== false;
   const [fit, setFit] = createSignal<Size>();
   const [isControl, setControl] = createSignal(false);
@@ -71,15 +73,28 @@ export default function Terminal(props: { session: SessionView }) {
     setControl(false);
   }
   emulator.onData(type);
-  emulator.onBinary((text) => send(Uint8Array.from(text, (byte) => byte.charCodeAt(0))));
+  emulator.onBinary((text) => send(bytesOf(text)));
   // Otherwise the wheel would be sent as arrow keys, and move a dialog's choice.
   emulator.attachCustomWheelEventHandler(() => emulator.modes.mouseTrackingMode !== "none");
-  // Tab belongs to the agent, so a keyboard needs another way out.
   emulator.attachCustomKeyEventHandler((event) => {
-    if (!event.ctrlKey || event.key !== "q") return canAct;
+    const isLeaving = event.ctrlKey && event.key === "q";
+    const enter = modifiedEnter(event);
+    if (!isLeaving && !(enter && canAct)) return canAct;
     event.preventDefault();
-    (fitButton ?? frame).focus();
+    // Tab belongs to the agent, so a keyboard needs another way out.
+    if (isLeaving) (fitButton ?? frame).focus();
+    else if (enter && event.type === "keydown") type(enter);
     return false;
+  });
+  // A session that is only being watched may not write to the clipboard, and none may read it.
+  emulator.parser.registerOscHandler(52, (request) => {
+    const encoded = /;([\w+/=]+)$/.exec(request)?.[1];
+    if (encoded && canAct && document.activeElement === emulator.textarea)
+      void attempt(async () => {
+        await navigator.clipboard.writeText(new TextDecoder().decode(bytesOf(atob(encoded))));
+        return "Copied.";
+      });
+    return true;
   });
 
   function attach(): void {

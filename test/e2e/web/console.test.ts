@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { appendFileSync } from "node:fs";
 import { source as axe } from "axe-core";
 import { chromiumProgram, launchBrowser, openConsole, sizes } from "../../support/browser";
 import { addClerk, heard } from "../../support/clerk";
@@ -100,6 +101,49 @@ describe.skipIf(!chromiumProgram)("in Chromium", () => {
     expect(page.faults).toEqual([]);
   });
 
+  test("its terminal keeps Shift+Enter and paste brackets, and copies to the browser; a conversation holds still", async () => {
+    await using world = new World();
+    const modes = String.raw`\033[?2004h\033[>4;2m`;
+    const script = `seq 200; stty raw -echo; printf '${modes}ready'; tail -f ../said & exec cat > ../heard`;
+    const say = (text) => appendFileSync(world.path("said"), text);
+    say("");
+    const { id } = await world.shell("a", "--", "sh", "-c", script);
+    const page = await openConsole(browser, world, { permissions: ["clipboard-read", "clipboard-write"] });
+    const clipboard = () => page.evaluate(() => navigator.clipboard.readText());
+    await page.goto(`/sessions/${id}`);
+    await screenShows(page, "ready");
+    await page.evaluate(() => navigator.clipboard.writeText("one\ntwo\nthree"));
+    say(`\x1b]52;c;${btoa("only watched")}\x07 watched`);
+    await screenShows(page, "watched");
+    await page.locator(".xterm").click();
+    await page.keyboard.press("Shift+Enter");
+    await page.keyboard.press(process.platform === "darwin" ? "Meta+v" : "Control+Shift+v");
+    await until(
+      () => world.file("heard").endsWith("~") && world.file("heard").includes("three"),
+      () => JSON.stringify(world.file("heard")),
+    );
+    const shiftEnter = world.tmux("-V") >= "tmux 3.5" ? "\x1b[27;2;13~" : "\x1b[13;2u";
+    expect(world.file("heard")).toBe(`${shiftEnter}\x1b[200~one\rtwo\rthree\x1b[201~`);
+    if (world.tmux("-V") >= "tmux 3.3") {
+      say(`\x1b]52;c;${Buffer.from("copied é").toString("base64")}\x07`);
+      await until(async () => (await clipboard()) === "copied é");
+    }
+
+    await page.getByRole("link", { name: "conversation" }).click();
+    const conversation = page.getByLabel("Conversation");
+    await conversation.getByText("watched").hover();
+    await page.mouse.wheel(0, -500);
+    await page.shows("Held still");
+    say("\r\nlater\r\n");
+    await world.shows("a", "later");
+    await world.muster("stop", "a");
+    await page.button("Start").waitFor();
+    expect(await conversation.textContent()).not.toContain("later");
+    await page.mouse.wheel(0, 5000);
+    await conversation.getByText("later").waitFor();
+    expect(page.faults).toEqual([]);
+  });
+
   test("a session is started, commented on once although an answer is lost, stopped, archived and restored", async () => {
     await using world = new World();
     addClerk(world);
@@ -114,8 +158,11 @@ describe.skipIf(!chromiumProgram)("in Chromium", () => {
     await page.getByLabel("Folder").first().fill("/nowhere");
     await page.button("Start").click();
     await page.shows("/nowhere");
-    await page.getByLabel("Folder").first().fill(world.repo);
+    await page.getByLabel("Folder").first().fill(world.home);
     await page.getByLabel("Where").selectOption("worktree");
+    await page.button("Start").click();
+    await page.shows("is not in a git repository. Choose one.");
+    await page.getByLabel("Folder").first().fill(world.repo);
     await page
       .getByLabel("Prompt")
       .fill(
@@ -190,7 +237,7 @@ describe.skipIf(!chromiumProgram)("in Chromium", () => {
         await page.goto(path);
         await page
           .locator(".page > :not(header, .composer)")
-          .getByText(paths.includes(path) ? "onerror" : /All is well|Prompt|No findings|muster fleet/)
+          .getByText(paths.includes(path) ? "onerror" : /All is well|Prompt|No findings|No fleet/)
           .first()
           .waitFor();
         await page.evaluate(axe);
