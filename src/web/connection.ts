@@ -1,8 +1,10 @@
 import { createORPCClient } from "@orpc/client";
 import { RPCLink } from "@orpc/client/websocket";
 import type { Connector } from "../client/live-store";
+import { messageOf } from "../common/errors";
 import type { Api } from "../daemon/api-types";
 import { proof } from "./proof";
+import { withoutFlags } from "./wording";
 
 const heartbeatMs = 15_000;
 const patienceMs = 5000;
@@ -25,8 +27,8 @@ export const connector: Connector = async (follow) => {
     interceptors: [
       ({ next }) =>
         next().catch((error) => {
-          const isLost = socket.readyState !== WebSocket.OPEN;
-          throw isLost ? new Error("The connection was lost before Muster answered. Check, then try again.") : error;
+          if (socket.readyState === WebSocket.OPEN) throw new Error(withoutFlags(messageOf(error)));
+          throw new Error("The connection was lost before Muster answered. Check, then try again.");
         }),
     ],
   });

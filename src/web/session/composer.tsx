@@ -3,6 +3,7 @@ import type { SessionView } from "../../daemon/api-types";
 import { Chip } from "../parts/badges";
 import { Action, Form } from "../parts/controls";
 import { createLive, useUi } from "../ui";
+import { withoutFlags } from "../wording";
 import { createDraft } from "./draft";
 
 const colours = {
@@ -38,7 +39,7 @@ export function Composer(props: { session: SessionView }) {
               <Chip colour={colours[receipt.state]}>{receipt.state}</Chip>
               <span class="grow">
                 <div class="clipped">{receipt.text}</div>
-                <Show when={receipt.state !== "delivered"}>{receipt.reason}</Show>
+                <Show when={receipt.state !== "delivered"}>{withoutFlags(receipt.reason ?? "")}</Show>
               </span>
               <Show when={receipt.state === "queued"}>
                 <Action class="quiet" run={(api) => api.messages.cancel({ id: receipt.id })}>

@@ -1,4 +1,4 @@
-import { For, Show } from "solid-js";
+import { For, Match, Show, Switch } from "solid-js";
 import {
   describeEnded,
   type MachineRow,
@@ -81,8 +81,15 @@ function Machine(row: MachineRow) {
   );
 }
 
+async function readFleet(api: Api) {
+  const role = (await api.fleet.status()).membership?.role;
+  if (role !== "operator") return { role, requests: [], machines: [] };
+  const [requests, machines] = await Promise.all([api.fleet.list(), api.fleet.machines()]);
+  return { role, requests, machines };
+}
+
 export function Fleet() {
-  const fleet = createLive((api) => Promise.all([api.fleet.list(), api.fleet.machines()]), /^fleet/);
+  const fleet = createLive(readFleet, /^fleet/);
   const none = (
     <Empty title="No requests">
       <a href="/sessions/new">Start a session</a> on another machine.
@@ -91,19 +98,29 @@ export function Fleet() {
   return (
     <Page title="Fleet" note="Sessions placed on your machines">
       <Loaded live={fleet}>
-        {(both) => (
-          <>
-            <Section title="Requests">
-              <Rows each={both()[0]} ifNone={none}>
-                {Request}
-              </Rows>
-            </Section>
-            <Section title="Machines">
-              <div class="stack">
-                <For each={both()[1]}>{Machine}</For>
-              </div>
-            </Section>
-          </>
+        {(found) => (
+          <Switch>
+            <Match when={!found().role}>
+              <Empty title="No fleet">
+                A fleet runs sessions on your other machines. <code>muster fleet init</code> makes one.
+              </Empty>
+            </Match>
+            <Match when={found().role === "worker"}>
+              <Empty title="This machine is a worker">An operator's console shows the requests and machines.</Empty>
+            </Match>
+            <Match when={found().role === "operator"}>
+              <Section title="Requests">
+                <Rows each={found().requests} ifNone={none}>
+                  {Request}
+                </Rows>
+              </Section>
+              <Section title="Machines">
+                <div class="stack">
+                  <For each={found().machines}>{Machine}</For>
+                </div>
+              </Section>
+            </Match>
+          </Switch>
         )}
       </Loaded>
     </Page>
