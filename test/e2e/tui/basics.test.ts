@@ -49,7 +49,7 @@ test.each(["claude", "codex"])("typing reaches real %s, and the sidebar follows 
   expect((await world.session("helper")).status).toBe("idle");
 });
 
-test("the first row is selected, and keys go only to the focused session", async () => {
+test("keys go only to the focused session; viewing, switching and quitting send no bytes", async () => {
   await using world = new World();
   for (const name of ["one", "two"])
     await world.shell(name, "--", "sh", "-c", `stty raw -echo; echo screen-${name}; exec cat > ../${name}`);

@@ -22,7 +22,7 @@ async function listening(world: World, options = {}) {
   return { tui, hears };
 }
 
-test("keys, pastes and the mouse reach the pane byte for byte", async () => {
+test("Shift+Enter, Esc, pastes and the mouse reach the pane byte for byte, also when split across reads", async () => {
   await using world = new World();
   const { tui, hears } = await listening(world);
   // tmux 3.5 changed its way of writing a modified key.
@@ -43,9 +43,18 @@ test("keys, pastes and the mouse reach the pane byte for byte", async () => {
     tui.type(typed);
     await hears(heard);
   }
-  const bytes = [...Buffer.from("語")].map((byte) => byte.toString(16));
-  for (const byte of bytes) tui.press("-H", byte);
-  await hears("語");
+  // The first byte of a sequence is not cut off, since alone it is the Esc key.
+  for (const [typed, firstCut, heard = typed] of [
+    ["語", 1],
+    ["\x1b[<64;41;6M", 2, "\x1b[<64;5;5M"],
+  ]) {
+    const bytes = [...Buffer.from(typed)].map((byte) => byte.toString(16));
+    for (let cut = firstCut; cut < bytes.length; cut++) {
+      tui.press("-H", ...bytes.slice(0, cut));
+      tui.press("-H", ...bytes.slice(cut));
+      await hears(heard);
+    }
+  }
   const long = "line of a long paste\r".repeat(5000);
   tui.tmux("load-buffer", world.write("paste", long), ";", "paste-buffer", "-p");
   await hears(`\x1b[200~${long}\x1b[201~`);
@@ -78,7 +87,7 @@ test("the list's keys work as a terminal with the Kitty protocol sends them", as
   }
 });
 
-test("only the viewer that drives a session sets its size", async () => {
+test("only the viewer that drives a session sets its size, and a reflow marks nothing unread", async () => {
   await using world = new World();
   const big = await openOn(world, ["a", "b"]);
   const size = async (name) =>
