@@ -15,7 +15,7 @@ type Props = {
 
 /** A picker whose list is too long to hold, and is searched by the daemon. Only the latest answer counts. */
 export function SearchPicker(props: Props) {
-  const [answer, setAnswer] = createSignal<{ found: Choice[]; problem?: string; isBlank?: boolean }>();
+  const [answer, setAnswer] = createSignal<{ found: Choice[]; problem?: string; ifNone?: string }>();
   let timer: Timer | undefined;
   onCleanup(() => clearTimeout(timer));
 
@@ -24,8 +24,8 @@ export function SearchPicker(props: Props) {
     setAnswer(undefined);
     const own = setTimeout(async () => {
       const latest = await props.search(words).then(
-        (found) => ({ found, isBlank: words.trim() === "" }),
-        (error) => ({ found: [], problem: messageOf(error) }),
+        (found) => ({ found, ifNone: words.trim() ? undefined : props.ifBlank }),
+        (error) => ({ found: [], problem: messageOf(error), ifNone: "" }),
       );
       if (timer === own) setAnswer(latest);
     }, delayMs);
@@ -40,7 +40,7 @@ export function SearchPicker(props: Props) {
       placeholder={props.placeholder}
       choices={answer()?.found ?? []}
       onQuery={search}
-      ifNone={answer() ? (answer()?.isBlank ? props.ifBlank : undefined) : props.progress || "Searching…"}
+      ifNone={answer() ? answer()?.ifNone : props.progress || "Searching…"}
       problem={answer()?.problem}
     />
   );
