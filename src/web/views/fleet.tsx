@@ -1,4 +1,4 @@
-import { For, Show } from "solid-js";
+import { For, Match, Show, Switch } from "solid-js";
 import {
   describeEnded,
   type MachineRow,
@@ -11,7 +11,7 @@ import { plural } from "../../common/text";
 import type { Api } from "../../daemon/api-types";
 import { Chip } from "../parts/badges";
 import { Action } from "../parts/controls";
-import { Empty, Facts, Loaded, Page, Rows, Section } from "../parts/page";
+import { dotted, Empty, Facts, Loaded, Page, Rows, Section } from "../parts/page";
 import { createLive } from "../ui";
 
 const endings = {
@@ -29,9 +29,7 @@ const Request = (row: RequestRow) => (
     <div class="grow">
       <strong>{row.session ? <a href={`/sessions/${row.session}`}>{row.name}</a> : row.name}</strong>
       <div class="note">
-        {[row.state + (row.machine ? ` on ${row.machine}` : ""), placeInWords(row), row.reason]
-          .filter(Boolean)
-          .join(" · ")}
+        {dotted(row.state + (row.machine ? ` on ${row.machine}` : ""), placeInWords(row), row.reason)}
       </div>
     </div>
     <Action class="quiet" run={(api) => endRequest(api, "move", row.id, row.name)}>
@@ -83,8 +81,15 @@ function Machine(row: MachineRow) {
   );
 }
 
+async function readFleet(api: Api) {
+  const role = (await api.fleet.status()).membership?.role;
+  if (role !== "operator") return { role, requests: [], machines: [] };
+  const [requests, machines] = await Promise.all([api.fleet.list(), api.fleet.machines()]);
+  return { role, requests, machines };
+}
+
 export function Fleet() {
-  const fleet = createLive((api) => Promise.all([api.fleet.list(), api.fleet.machines()]), /^fleet/);
+  const fleet = createLive(readFleet, /^fleet/);
   const none = (
     <Empty title="No requests">
       <a href="/sessions/new">Start a session</a> on another machine.
@@ -93,19 +98,29 @@ export function Fleet() {
   return (
     <Page title="Fleet" note="Sessions placed on your machines">
       <Loaded live={fleet}>
-        {(both) => (
-          <>
-            <Section title="Requests">
-              <Rows each={both()[0]} ifNone={none}>
-                {Request}
-              </Rows>
-            </Section>
-            <Section title="Machines">
-              <div class="stack">
-                <For each={both()[1]}>{Machine}</For>
-              </div>
-            </Section>
-          </>
+        {(found) => (
+          <Switch>
+            <Match when={!found().role}>
+              <Empty title="No fleet">
+                A fleet runs sessions on your other machines. <code>muster fleet init</code> makes one.
+              </Empty>
+            </Match>
+            <Match when={found().role === "worker"}>
+              <Empty title="This machine is a worker">An operator's console shows the requests and machines.</Empty>
+            </Match>
+            <Match when={found().role === "operator"}>
+              <Section title="Requests">
+                <Rows each={found().requests} ifNone={none}>
+                  {Request}
+                </Rows>
+              </Section>
+              <Section title="Machines">
+                <div class="stack">
+                  <For each={found().machines}>{Machine}</For>
+                </div>
+              </Section>
+            </Match>
+          </Switch>
         )}
       </Loaded>
     </Page>
