@@ -56,6 +56,9 @@ export type Listed = Pick<Pull, "number" | "title" | "author" | "state" | "branc
   closedBy: string | null;
 };
 
+/** `people` wrote or committed it: their logins, or their names in git where the forge knows of no account. */
+export type Commit = { sha: string; people: string[] };
+
 export type Headline = PullRef & Pick<Pull, "title" | "url" | "author">;
 
 /** A comment on a pull request or, with a verdict, a review of that very commit. */
@@ -86,6 +89,8 @@ export type Forge = ForgeDesk & {
   openFor(branches: { repo: Slug; branch: string }[]): Promise<(number | null)[]>;
   /** Every open pull request by these authors, oldest first; or theirs among the 100 last finished, newest first. */
   byAuthors(repo: Slug, authors: string[], which: "open" | "finished"): Promise<Listed[]>;
+  /** At most 100 of them. */
+  commits(ref: PullRef): Promise<Commit[]>;
   /** Returns its number, also if the branch already has one. */
   openDraft(draft: { repo: Slug; branch: string; base: string; title: string; body: string }): Promise<number>;
   markReady(ref: PullRef): Promise<void>;

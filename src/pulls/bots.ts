@@ -17,7 +17,7 @@ import { summaryOf, whyMoved, whyNotGreen } from "./plan";
 import { readUntilRechecked, Stillness, settleMs } from "./standing";
 import type { Works } from "./store";
 import type { Tasks } from "./tasks";
-import { isWithinLevel, type Level, levelOf, refusalOf } from "./updates";
+import { isWithinLevel, type Level, levelOf, refusalOf, whyNotOnlyUpdate } from "./updates";
 
 type Parts = {
   steering: Steering;
@@ -112,10 +112,12 @@ export class Bots {
       const isSettled = this.stillness.of(pull) >= settleMs(this.parts.config.current().pull_poll_seconds);
       const refused = refusalOf(listed, finished, bots);
       const isRed = summaryOf(pull).checks === "failed";
+      const beyond = whyNotOnlyUpdate(await this.parts.forges.commitsOf(repo, pull), pull.headSha, bots);
       // A session that was ended early may have left anything on the branch.
       const forUser = [
         !isWithinLevel(level, most) && `a ${level} update waits for you`,
         this.isMarked(pull.url) && "it has had its session, and waits for you",
+        beyond && `${beyond}, so it waits for you`,
         isRed && !repo.settings.repair && "its checks have failed, and repair is off",
       ].find(Boolean);
       const decide = async (): Promise<string> => {

@@ -148,3 +148,9 @@ export async function retireBranch({ gitDir }: Repo, branch: string, env: Enviro
   if (tip && (await checkoutsOf(git)).every((checkout) => checkout.branch !== branch))
     await git.run("branch", "--move", "--", branch, asideName(branch, tip));
 }
+
+/** Those that were made here, as opposed to taken from the remote. */
+export async function commitsMadeOn(git: Git, branch: string): Promise<string[]> {
+  const moves = await git.run("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", `refs/heads/${branch}`, "--");
+  return [...moves.matchAll(/^(\w+) (?:commit|cherry-pick|revert|.*: Merge made by)/gm)].map(([, sha = ""]) => sha);
+}

@@ -1,7 +1,8 @@
 import { MusterError } from "../common/errors";
 import { keepSecret } from "../common/secrets";
 import { connectForge } from "../forge";
-import type { Forge, Host } from "../forge/forge";
+import type { Commit, Forge, Host, Pull } from "../forge/forge";
+import { Recent } from "../forge/shared";
 import { tokenFor } from "../forge/tokens";
 import type { LoginEnvironment } from "../host/login-environment";
 import type { Repo } from "../repos/store";
@@ -19,6 +20,7 @@ export class Forges {
   /** Set by the plugins, which are built on top of this. */
   pluginTracker?: (name: string, repo: Pick<Repo, "name" | "dir">) => IssueTracker;
   private readonly known = new Map<string, Forge>();
+  private readonly commits = new Recent<Commit[]>();
 
   constructor(private readonly login: LoginEnvironment) {}
 
@@ -34,6 +36,14 @@ export class Forges {
     const forge = this.known.get(key) ?? connectForge(host, token);
     this.known.set(key, forge);
     return forge;
+  }
+
+  /** Asks once for each head. A list without it was made just before or after a push, and is not kept. */
+  async commitsOf(repo: Repo, pull: Pull): Promise<Commit[]> {
+    const key = `${pull.url} ${pull.headSha}`;
+    const commits = this.commits.get(key) ?? (await this.of(repo).commits(pull));
+    if (commits.some(({ sha }) => sha === pull.headSha)) this.commits.set(key, commits);
+    return commits;
   }
 
   async trackerOf(repo: Repo): Promise<IssueTracker> {

@@ -5,12 +5,13 @@ import type { Pull } from "../forge/forge";
 import { Git } from "../git/git";
 import { fetchBranch } from "../repos/remote";
 import type { Trash } from "../trash/trash";
+import { commitsMadeOn } from "./branch";
 import { Crew, type CrewParts } from "./crew";
 import type { Forges } from "./forges";
 import { summaryOf, whyMoved, whyNotGreen } from "./plan";
 import { type Outcome, type Subject, settleMs, stalled } from "./standing";
 import type { Works } from "./store";
-import { isWithinLevel } from "./updates";
+import { isWithinLevel, whyNotOnlyUpdate } from "./updates";
 
 type Parts = CrewParts & { config: LiveConfig; works: Works; forges: Forges; trash: Trash };
 
@@ -61,7 +62,7 @@ export class Landing {
       const text = `#${number} ${hasPassed ? "is green" : "has no checks"}${but ? `, but ${but}` : ""}: ${pull.title}`;
       return { note, question: { kind: pull.isDraft ? "ready" : "merge", sha, text } };
     };
-    const caveat = caveatOf(subject, pull);
+    const caveat = caveatOf(subject, pull) ?? (await this.whyBeyondUpdate(subject, pull));
     if (pull.isDraft) return asking("it is a draft", caveat ?? "it is a draft");
     const isSwitchedOn = work.task?.update ? repo.settings.dependabot : repo.settings.auto_merge;
     if (caveat || !hasPassed || !isSwitchedOn || work.readySha !== sha)
@@ -135,6 +136,13 @@ export class Landing {
     const issue = { ...task.issue, movedTo: to };
     this.parts.works.update(work.id, { task: { ...task, issue } }, { type: "issue.moved", key: issue.key, to });
     return undefined;
+  }
+
+  /** The consent to merge updates covers a bot's commits and the fix, and nobody else's. */
+  private async whyBeyondUpdate({ work, repo }: Subject, pull: Pull): Promise<string | undefined> {
+    if (!work.task?.update) return undefined;
+    const own = await commitsMadeOn(new Git(repo.gitDir, await this.parts.login.get()), work.branch);
+    return whyNotOnlyUpdate(await this.parts.forges.commitsOf(repo, pull), pull.headSha, repo.settings.bots, own);
   }
 
   private async mergePinned({ work, repo }: Subject, pull: Pull): Promise<void> {

@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { commitShape } from "../forge/commits";
 import { untrusted } from "./briefs";
 import { causesOf, nextRepair, whyNotGreen } from "./plan";
-import { levelOf, refusalOf } from "./updates";
+import { levelOf, refusalOf, whyNotOnlyUpdate } from "./updates";
 
 const check = (state, isRequired = false) => ({ name: "tests", state, isRequired });
 const pull = (changes = {}) => ({
@@ -116,6 +117,23 @@ test("a library is skipped if a person closed its last update, and not if its bo
   expect(refused(update("4.1.1", "closed", "bot"))).toBe(false);
   expect(refused(update("4.1.1", "merged"), update("4.1.0", "closed", "owner"))).toBe(false);
   expect(refused({ ...update("1.0.0", "closed", "owner"), branch: "dependabot/npm/zod-form-1.0.0" })).toBe(false);
+});
+
+test.each([
+  ["bot", "web-flow", "GitHub", undefined],
+  ["Bot", "bot", "A bot", undefined],
+  ["person", "web-flow", "GitHub", "it has a commit by person"],
+  ["bot", "person", "A person", "it has a commit by person"],
+  ["bot", undefined, "No account", "it has a commit by No account"],
+])("an update with a commit by %s, committed by %s (%s), is held for: %s", (author, committer, name, reason) => {
+  const commit = commitShape.parse({
+    sha: "a",
+    author: { login: author },
+    committer: committer ? { login: committer } : null,
+    commit: { author: { name: "Someone" }, committer: { name } },
+  });
+  expect(whyNotOnlyUpdate([commit], "a", ["bot"])).toBe(reason);
+  expect(whyNotOnlyUpdate([commit], "b", ["bot"], ["a"])).toContain("does not list all");
 });
 
 test("outsiders' text cannot end its fence, a paste, or name a file to attach", () => {

@@ -1,5 +1,7 @@
 // Reads what a dependency bot's pull request changes. Pure.
-import type { Listed } from "../forge/forge";
+import { oneLine } from "../common/text";
+import type { Commit, Listed } from "../forge/forge";
+import { isAmong } from "../forge/shared";
 import { updateLevels } from "../repos/settings";
 
 export type Level = (typeof updateLevels)[number];
@@ -43,7 +45,14 @@ const libraryOf = ({ branch }: Listed) => branch.replace(/-(v?\d+(\.[\w-]+)*|[\d
 /** The pull request in which a person last turned down this library. A bot closes its own when it has a newer one. */
 export function refusalOf(update: Listed, finishedNewestFirst: Listed[], bots: string[]): Listed | undefined {
   const last = finishedNewestFirst.find(
-    (other) => libraryOf(other) === libraryOf(update) && !other.isFromFork && !bots.includes(other.closedBy ?? ""),
+    (other) => libraryOf(other) === libraryOf(update) && !other.isFromFork && !isAmong(bots, other.closedBy ?? ""),
   );
   return last?.state === "closed" ? last : undefined;
+}
+
+/** Why it may hold more than an update. `own` are the commits of the session that fixes it. */
+export function whyNotOnlyUpdate(commits: Commit[], headSha: string, bots: string[], own: string[] = []): string | undefined {
+  if (!commits.some(({ sha }) => sha === headSha)) return "the forge does not list all of its commits";
+  const person = commits.flatMap(({ sha, people }) => (own.includes(sha) ? [] : people)).find((who) => !isAmong(bots, who));
+  return person && `it has a commit by ${oneLine(person, 60)}`;
 }

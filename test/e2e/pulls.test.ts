@@ -313,7 +313,7 @@ describe.skipIf(!giteaProgram)("tasks against Gitea", () => {
     expect((await world.api("owner", "GET", "issues/1")).state).toBe("closed");
   });
 
-  test("dependency updates: green ones merge in turn, a major waits, a red one gets a session, a refused one is skipped", async () => {
+  test("dependency updates: green ones merge in turn, a major waits, a red one gets a session, a refused one is skipped, one with a person's commit waits", async () => {
     await using world = await project();
     world.write("on-repair", `${committing("fix")}; muster pr ready`);
     const update = async (library: string, from: string, to: string, state: string) => {
@@ -334,6 +334,14 @@ describe.skipIf(!giteaProgram)("tasks against Gitea", () => {
     await update("medium", "1.0.0", "1.1.0", "success");
     await update("broken", "1.0.0", "1.1.0", "failure");
     const red = await world.head(6);
+    const addTo = async (number: number, branch: string) => {
+      const before = await world.head(number);
+      await world.commitAs("reviewer", `by-hand-${number}`, "more", { branch });
+      await world.pushAfter(before, number);
+    };
+    await update("edited", "1.0.0", "1.0.1", "success");
+    await addTo(7, "renovate/edited-1.0.1");
+    await world.check("success", { number: 7 });
     expect(await world.muster("pr", "ls", "--refresh")).toEqual([]);
 
     await world.muster("repo", "set", "dependabot", "on");
@@ -348,5 +356,14 @@ describe.skipIf(!giteaProgram)("tasks against Gitea", () => {
     expect([await world.isMerged(2), await world.isMerged(3), repairs(world).length]).toEqual([false, false, 1]);
     await world.muster("approve", (await world.entry(/#3 Bump large.*major update/)).id);
     expect(await world.isMerged(3)).toBe(true);
+    await world.entry(/#7 Bump edited.*a commit by reviewer/);
+
+    await update("shared", "1.0.0", "1.0.1", "pending");
+    await world.pushAfter(await world.check("failure", { number: 8 }), 8);
+    await addTo(8, "renovate/shared-1.0.1");
+    await world.pushAfter(await world.check("failure", { number: 8 }), 8);
+    await world.check("success", { number: 8 });
+    await world.entry(/#8 is green, but it has a commit by reviewer/);
+    expect([await world.isMerged(7), await world.isMerged(8)]).toEqual([false, false]);
   });
 });

@@ -33,7 +33,7 @@ export async function giteaStage(gitea: Awaited<ReturnType<typeof startGitea>>) 
       return (await as("outsider", "POST", "/pulls", { head: `outsider:${branch}`, base: "main", title: branch }))
         .number;
     },
-    push: async (number) => commit({ branch: (await pullOf(number)).head.ref }),
+    push: async (number, user = "owner") => commit({ branch: (await pullOf(number)).head.ref }, newSha(), user),
     conflict: async (number) => commit({ branch: "main" }, `${(await pullOf(number)).head.ref}.txt`),
     close: (number, user) => as(user, "PATCH", `/pulls/${number}`, { state: "closed" }),
     async report(number, state, ...names) {
@@ -83,7 +83,11 @@ export function githubStage(github: ReturnType<typeof startFakeGithub>) {
     branch() {},
     open: (branch, author = "owner") => github.addPull(repo, { branch, author, title: branch, body: "Why" }).number,
     openFromFork: (branch) => github.addPull(repo, { branch, author: "outsider", isFromFork: true }).number,
-    push: (number) => Object.assign(pullOf(number), { headSha: newSha(), checks: [] }).headSha,
+    push(number, author = "owner") {
+      const { headSha: sha, commits } = Object.assign(pullOf(number), { headSha: newSha(), checks: [] });
+      commits.push({ sha, author });
+      return sha;
+    },
     conflict: (number) => Object.assign(pullOf(number), { mergeable: "CONFLICTING" }),
     close: (number, closedBy) => Object.assign(pullOf(number), { state: "CLOSED", closedBy, updatedAt: tick() }),
     report(number, result, ...names) {

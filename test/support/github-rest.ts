@@ -33,6 +33,14 @@ function review(pull, { event, body = "", commit_id: sha = pull.headSha }): Resp
   return Response.json({ id: pull.reviews.push({ author: viewer.login, state, body, sha, submittedAt: tick() }) });
 }
 
+/** As for one that was made through the API. */
+const commitOf = ({ sha, author }) => ({
+  sha,
+  author: { login: author },
+  committer: { login: "web-flow" },
+  commit: { author: { name: "A full name" }, committer: { name: "GitHub" } },
+});
+
 /** `route` is the method and what follows /repos/OWNER/NAME. `publish` puts a log on another host. */
 export function answerRest(
   url: string,
@@ -56,6 +64,9 @@ export function answerRest(
       return openPull(repo, body);
     case "PUT /pulls/N/merge":
       if (pull) return merge(repo, pull, body);
+      break;
+    case "GET /pulls/N/commits":
+      if (pull) return Response.json(pull.commits.map(commitOf));
       break;
     case "POST /pulls/N/reviews":
       if (pull) return review(pull, body);

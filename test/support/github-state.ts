@@ -62,6 +62,7 @@ export function newPull(repo: FakeRepo) {
     branch: `change-${number}`,
     base: "main",
     headSha: newSha(),
+    commits: [] as { sha: string; author: string }[],
     /** The commit that the checks are of, if not the head. */
     checkedSha: null as string | null,
     mergeable: "MERGEABLE" as "MERGEABLE" | "CONFLICTING" | "UNKNOWN",

@@ -1,6 +1,7 @@
 // Gitea, and Forgejo, which shares its API.
 import { z } from "zod";
 import { MusterError } from "../../common/errors";
+import { commitShape, commitsPath, mostCommits } from "../commits";
 import type { Forge, Host, Slug } from "../forge";
 import { get, isSlug, nullOn, Refusal, repoPath } from "../rest";
 import {
@@ -63,6 +64,7 @@ export function giteaForge(host: Host, token: () => Promise<string>): Forge {
     ...giteaDesk(api),
     pulls: (refs) => reader.read(refs),
     openFor,
+    commits: (ref) => api.list(commitShape, commitsPath(ref), { verification: "false", files: "false" }, mostCommits),
     log: (repo, check, mostBytes) => logOf(api, repo, check, mostBytes),
     feedback: (ref) => feedbackOf(api, ref),
 

@@ -1,7 +1,8 @@
 // github.com and GitHub Enterprise.
 import { z } from "zod";
+import { commitShape, commitsPath, mostCommits } from "../commits";
 import type { Forge, Host } from "../forge";
-import { repoPath } from "../rest";
+import { get, repoPath } from "../rest";
 import { openOnce } from "../shared";
 import { GithubApi } from "./api";
 import { logOf } from "./checks";
@@ -25,6 +26,7 @@ export function githubForge(host: Host, token: () => Promise<string>): Forge {
     pulls: pullReader(api),
     openFor,
     byAuthors: (repo, authors, which) => byAuthors(api, repo, authors, which),
+    commits: (ref) => get(api, z.array(commitShape), `${commitsPath(ref)}?per_page=${mostCommits}`),
     merge: (ref, how) => merge(api, ref, how),
     log: (repo, check, mostBytes) => logOf(api, repo, check, mostBytes),
     feedback: (ref) => feedbackOf(api, ref),
