@@ -23,6 +23,7 @@ import { Plugins } from "../plugins";
 import { followEventCommands } from "../plugins/event-commands";
 import { buildPulls } from "../pulls";
 import { followOverlaps } from "../pulls/overlaps";
+import { followSwitches } from "../pulls/switches";
 import { Repos } from "../repos/store";
 import { followConversations } from "../sessions/conversations";
 import { Directory } from "../sessions/directory";
@@ -111,6 +112,7 @@ export function buildFeatures(paths: Paths, log: Log, { isForStopping = false })
   followEventCommands(core);
   inbox.add(plugins.alerts);
   followOverlaps(core);
+  followSwitches(core);
   followRuns(core);
   return {
     ...core,

@@ -88,6 +88,7 @@ export const failedExit = (reason: string): Session["exit"] => ({
 
 /** What other features know of a session's workspace. */
 export type WorkspaceNotes = {
+  branch: string | null;
   pull: PullSummary | null;
   /** The sessions whose changes would conflict with this one's, if both were merged. */
   conflictsWith: { name: string; files: string[] }[];
@@ -100,7 +101,6 @@ export type SessionView = WorkspaceNotes & {
   agent: string;
   workspaceId: string;
   dir: string;
-  branch: string | null;
   status: Status;
   reason: string;
   /** When it took this status, in milliseconds, if that is known. */

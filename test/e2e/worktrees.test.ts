@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, rmSync } from "node:fs";
 import { relative } from "node:path";
-import { World } from "../support/world";
+import { until, World } from "../support/world";
 
 const branches = (world) => world.git("branch", "--format=%(refname:short)").split("\n");
 
@@ -74,16 +74,28 @@ test("rm sees what a session writes as it ends", async () => {
   expect(existsSync(`${dir}/saved`)).toBe(true);
 });
 
-test("rm never removes a worktree that Muster did not make, and copes with one that is gone", async () => {
+test("rm never removes the main checkout or a worktree that Muster did not make, and copes with one that is gone", async () => {
   await using world = new World();
   world.git("worktree", "add", "-q", world.path("mine"));
   await world.shell("theirs", "--dir", world.path("mine"));
   await world.muster("rm", "theirs");
-  expect(world.file("mine/README.md")).toBe("# Sample\n");
+  await world.shell("main");
+  await world.muster("rm", "main");
+  expect([world.file("mine/README.md"), world.file("repo/README.md")]).toEqual(["# Sample\n", "# Sample\n"]);
 
   rmSync((await world.shell("a", "--branch", "topic/a")).dir, { recursive: true });
   expect((await world.muster("rm", "a")).worktree).toMatchObject({ branch: "topic/a", keptBecause: null });
   expect(world.git("worktree", "list").split("\n")).toHaveLength(2);
+});
+
+test("a row shows the branch that its worktree was switched to, also while the daemon was down", async () => {
+  await using world = new World();
+  const { dir } = await world.shell("a", "--worktree");
+  world.git("-C", dir, "switch", "-qc", "topic/other");
+  await until(async () => (await world.session("a")).branch === "topic/other");
+  await world.killDaemon();
+  world.git("-C", dir, "switch", "-qc", "third");
+  expect((await world.session("a")).branch).toBe("third");
 });
 
 test("a session started in a subfolder works in the same one of its worktree", async () => {
