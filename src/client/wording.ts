@@ -49,11 +49,12 @@ export function describeArchived(
 }
 
 export function describeRestored(
-  { name, dir, branch, movedFrom, setupProblem }: Awaited<ReturnType<Api["trash"]["restore"]>>,
+  { name, dir, branch, movedFrom, setupProblem, setAside }: Awaited<ReturnType<Api["trash"]["restore"]>>,
   isDone: boolean,
 ): string {
   const moved = movedFrom ? ` It is on the new branch ${branch}, as ${movedFrom} has moved on or is in use.` : "";
-  return `${isDone ? "Restored" : "Would restore"} "${name}", in ${shortPath(dir)}.${moved}${setupProblem ? ` Its setup did not run through: ${oneLine(setupProblem)}.` : ""}`;
+  const aside = setAside ? ` What an interrupted restore left is in ${shortPath(setAside)}.` : "";
+  return `${isDone ? "Restored" : "Would restore"} "${name}", in ${shortPath(dir)}.${moved}${aside}${setupProblem ? ` Its setup did not run through: ${oneLine(setupProblem)}.` : ""}`;
 }
 
 export function purgeQuestion(going: Archived[]): string {

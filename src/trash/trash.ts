@@ -19,7 +19,7 @@ import { Documents, documentMigrations } from "../store/documents";
 import type { EventLog } from "../store/events";
 import { usableFolder } from "../workspaces/folder";
 import { freePorts } from "../workspaces/ports";
-import { discard, hasSnapshot, type Shelf, stow, surveyOf, unstow, whyUnstowable } from "../workspaces/snapshot";
+import { discard, hasSnapshot, type Shelf, setAsideHalfRestored, stow, surveyOf, unstow, whyUnstowable } from "../workspaces/snapshot";
 import type { Workspace, WorkspaceStore } from "../workspaces/store";
 import { remakeWorktree, type Worktree } from "../workspaces/worktrees";
 
@@ -154,9 +154,9 @@ export class Trash {
     return this.withEntry(id, async (entry) => {
       const { worktree: old, ...rest } = entry.workspace;
       if (!old) usableFolder(rest.dir, "Bring it back, or restore the workspace that held it, first.");
-      if (dryRun) return { ...present(entry), movedFrom: null, setupProblem: null };
+      if (dryRun) return { ...present(entry), movedFrom: null, setupProblem: null, setAside: null };
 
-      const { worktree = null, setupProblem = null } = old ? await this.bringBack(entry, old) : {};
+      const { worktree = null, setupProblem = null, setAside = null } = old ? await this.bringBack(entry, old) : {};
       const dir = old && worktree ? join(worktree.path, relative(old.path, rest.dir)) : rest.dir;
       const workspace = { id: rest.id, dir, worktree };
       // A crash while archiving or restoring may have left some of its sessions in the list.
@@ -179,6 +179,7 @@ export class Trash {
         ...present(restored),
         movedFrom: old?.branch === worktree?.branch ? null : (old?.branch ?? null),
         setupProblem,
+        setAside,
       };
     });
   }
@@ -200,8 +201,11 @@ export class Trash {
     return { ...workspace, worktree: worktree && { ...worktree, branch: branch || worktree.branch } };
   }
 
-  private async bringBack(entry: Entry, old: Worktree): Promise<{ worktree: Worktree; setupProblem?: string }> {
-    const { workspaces, setups, login } = this.parts;
+  private async bringBack(entry: Entry, old: Worktree): Promise<{ worktree: Worktree; setupProblem?: string; setAside?: string }> {
+    const { workspaces, setups, remover, login } = this.parts;
+    // After a crash, it may be in the list as well as in the trash.
+    const listed = workspaces.has(entry.workspace.id) && workspaces.get(entry.workspace.id).worktree;
+    if (listed && existsSync(listed.path)) return { worktree: listed };
     const [shelf, env, spec] = [this.shelfOf(entry), await login.get(), entry.sessions[0]?.spec];
     const worktree = { ...old, firstPort: freePorts(workspaces.all(), old.firstPort) };
     if (!hasSnapshot(shelf)) {
@@ -209,12 +213,14 @@ export class Trash {
       await remakeWorktree(worktree, env);
       return { worktree: { ...worktree, needsSetup: true } };
     }
+    const isInUse = (path: string) => remover.whyShared({ ...entry.workspace, worktree: { ...old, path } }, []);
+    const setAside = await setAsideHalfRestored(old, shelf, env, isInUse);
     let setupProblem: string | undefined;
     const setUp = async (made: Worktree) => {
       setupProblem = spec && (await setups.runNow({ ...entry.workspace, worktree: made }, spec));
     };
     const isStripped = entry.dropped.length > 0 && !old.needsSetup;
-    return { worktree: await unstow(worktree, shelf, env, isStripped ? setUp : undefined), setupProblem };
+    return { worktree: await unstow(worktree, shelf, env, isStripped ? setUp : undefined), setupProblem, setAside };
   }
 
   private async survey(workspace: Workspace, sessionIds: string[]) {

@@ -14,7 +14,8 @@ import { type Environment, run } from "../host/run";
 import { isWithin } from "./folder";
 import { makeParent, type Worktree } from "./worktrees";
 
-type Manifest = { branch: string; head: string; omitted: Blob[] };
+/** `restoringAt` is the folder in which a restore has begun. */
+type Manifest = { branch: string; head: string; omitted: Blob[]; restoringAt?: string };
 
 /** Where a snapshot is: its folder, and the ref that keeps its commit and staged files from being collected. */
 export type Shelf = { folder: string; ref: string };
@@ -22,6 +23,7 @@ export type Shelf = { folder: string; ref: string };
 const filesIn = ({ folder }: Shelf) => join(folder, "files");
 const manifestIn = ({ folder }: Shelf) => join(folder, "manifest.json");
 const manifestOf = (shelf: Shelf): Manifest => JSON.parse(readFileSync(manifestIn(shelf), "utf8"));
+const record = (shelf: Shelf, manifest: Manifest) => replaceFile(manifestIn(shelf), JSON.stringify(manifest));
 const adminDirOf = async (git: Git) => (await git.run("rev-parse", "--absolute-git-dir")).trimEnd();
 
 export const hasSnapshot = (shelf: Shelf): boolean => existsSync(filesIn(shelf));
@@ -66,14 +68,12 @@ export async function stow({ path, gitDir }: Worktree, shelf: Shelf, env: Enviro
   const { dropped } = await surveyOf(path, env);
   mkdirSync(shelf.folder, { recursive: true, mode: 0o700 });
   copyFileSync(join(await adminDirOf(git), "index"), join(shelf.folder, "index"));
-  const record = (omitted: Blob[]) =>
-    replaceFile(manifestIn(shelf), JSON.stringify({ branch, head, omitted } satisfies Manifest));
-  record([]);
+  record(shelf, { branch, head, omitted: [] });
 
   await moveFolder(path, filesIn(shelf));
   const files = realpathSync(filesIn(shelf));
   const omitted = await unchangedIn(files, new Git(gitDir, env), head);
-  record(omitted);
+  record(shelf, { branch, head, omitted });
   // What cannot be deleted only takes up room.
   await run(["xargs", "-0", "rm", "-rf", "--"], {
     env,
@@ -81,6 +81,27 @@ export async function stow({ path, gitDir }: Worktree, shelf: Shelf, env: Enviro
     input: [".git", ...omitted.map(({ name }) => name), ...dropped.map((name) => name.replace(/\/$/, ""))].join("\0"),
   });
   await new Git(gitDir, env).ask("worktree", "remove", "--", path);
+}
+
+/**
+ * Frees the folder and branch of a restore that was cut short, and returns where its files now are. They are not
+ * deleted, since a person's edits there cannot be told from the setup's.
+ */
+export async function setAsideHalfRestored(
+  { gitDir }: Worktree,
+  shelf: Shelf,
+  env: Environment,
+  isInUse: (path: string) => Promise<unknown>,
+): Promise<string | undefined> {
+  const { restoringAt: path, branch, head } = manifestOf(shelf);
+  if (!path) return undefined;
+  const repository = new Git(gitDir, env);
+  const left = (await checkoutsOf(repository)).find((checkout) => checkout.path === path);
+  if (left?.branch !== branch || left.head !== head || (await isInUse(path))) return undefined;
+  const aside = firstFree(`${path}-interrupted`, existsSync);
+  if ((await repository.ask("worktree", "move", "--", path, aside)) === undefined) return undefined;
+  await new Git(aside, env).run("update-ref", "--no-deref", "HEAD", head);
+  return aside;
 }
 
 /** A folder and a branch for it: its own, unless they have since been put to other use. */
@@ -111,6 +132,7 @@ export async function unstow(
   try {
     const manifest = manifestOf(shelf);
     const { path, branch } = await placeFor(worktree, manifest, env);
+    record(shelf, { ...manifest, branch, restoringAt: path });
     await repository.run("worktree", "add", "--quiet", "--no-checkout", "--", makeParent(path), branch);
     made = { ...worktree, path, branch };
     const git = new Git(path, env);
