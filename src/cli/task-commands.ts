@@ -14,6 +14,7 @@ type Options = LaunchOptions & {
   agent?: string[];
   issue?: string;
   pick?: boolean;
+  pr?: string;
   name?: string;
   branch?: string;
   dryRun?: boolean;
@@ -53,8 +54,8 @@ async function start(
     ({ name, agent, dir, branch }) =>
       `${options.dryRun ? "Would start" : "Started"} "${name}" (${agent}) in ${shortPath(dir)}, on the branch ${branch}.`,
   );
-  const promise =
-    warnings.length > 0 ? [] : ["Once it has a commit, Muster pushes that branch and opens a draft pull request."];
+  const opening = options.pr ? "" : " and opens a draft pull request";
+  const promise = warnings.length > 0 ? [] : [`Once it has a commit, Muster pushes that branch${opening}.`];
   if (started.length > 0) print(command, started, () => [...lines, ...promise].join("\n"));
   for (const warning of warnings) warn(warning);
   if (failures.length > 0) throw new MusterError(failures.join("\n"));
@@ -69,6 +70,7 @@ export function addTaskCommands(program: Command): void {
     .option("-a, --agent <agent>", "may be repeated, for one session each", collect)
     .option("-i, --issue <issue>", "work on this issue: 12, ENG-12 or its address")
     .option("--pick", "choose the issue from those that match the words")
+    .option("--pr <pr>", "go on with this open pull request, on its branch: 12 or its address")
     .option("-n, --name <name>", "the session's name")
     .option("-b, --branch <branch>", "the new branch's name");
   addLaunchOptions(task)

@@ -87,6 +87,8 @@ export type Forge = ForgeDesk & {
   pulls(refs: PullRef[]): Promise<(Pull | null)[]>;
   /** For each branch, the number of its open pull request. One from a fork's branch of that name does not count. */
   openFor(branches: { repo: Slug; branch: string }[]): Promise<(number | null)[]>;
+  /** Every open pull request, oldest first. */
+  allOpen(repo: Slug): Promise<Listed[]>;
   /** Every open pull request by these authors, oldest first; or theirs among the 100 last finished, newest first. */
   byAuthors(repo: Slug, authors: string[], which: "open" | "finished"): Promise<Listed[]>;
   /** At most 100 of them. */

@@ -4,13 +4,12 @@ import type { LiveConfig } from "../config/live";
 import type { Listed, Pull } from "../forge/forge";
 import type { LoginEnvironment } from "../host/login-environment";
 import type { Steering } from "../messages/steering";
-import { fetchBranch } from "../repos/remote";
 import type { Repo, Repos } from "../repos/store";
 import { specSchema } from "../sessions/schema";
 import { Documents } from "../store/documents";
 import type { EventBody, EventLog } from "../store/events";
 import type { WorkspaceStore } from "../workspaces/store";
-import { retireBranch } from "./branch";
+import { startOn } from "./existing";
 import { type Forges, hostOf } from "./forges";
 import { refusal } from "./landing";
 import { summaryOf, whyMoved, whyNotGreen } from "./plan";
@@ -166,10 +165,7 @@ export class Bots {
       return "its checks have failed; it is fixed after the update before it";
     const hold = this.parts.steering.whyHeld();
     if (hold) return `its checks have failed; its fix is held, as ${hold}`;
-    const commit = await fetchBranch(repo, branch, await login.get());
-    // A bot uses one branch name again and again, and the last one of it may still be here.
-    await retireBranch(repo, branch, await login.get());
-    const start = { base: { branch: repo.settings.base, remote: repo.settings.remote, commit }, taken: [] };
+    const start = await startOn(repo, { branch, base: repo.settings.base }, await login.get());
     const settings = config.current();
     const spec = specSchema.parse({ agent: settings.default_agent });
     await tasks.start({ repo, spec, name: `update-${number}`, title, branch, fixing: { start, update } }, settings);

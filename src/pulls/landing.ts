@@ -35,6 +35,7 @@ function caveatOf({ work: { task, readySha }, repo }: Subject, pull: Pull): stri
   if (summaryOf(pull).review === "changes") return "someone without write access has requested changes";
   if (task?.update && !isWithinLevel(task.update, repo.settings.dependabot_level))
     return `it is now a ${task.update} update`;
+  if (task?.isAdopted && !task.update && !task.isDelegated) return "it was open before its task began";
   return task && readySha !== pull.headSha && !task.isDelegated ? "its agent has not declared it finished" : undefined;
 }
 

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { commitShape } from "../forge/commits";
 import { untrusted } from "./briefs";
+import { isFor } from "./existing";
 import { causesOf, nextRepair, whyNotGreen } from "./plan";
 import { levelOf, refusalOf, whyNotOnlyUpdate } from "./updates";
 
@@ -134,6 +135,17 @@ test.each([
   });
   expect(whyNotOnlyUpdate([commit], "a", ["bot"])).toBe(reason);
   expect(whyNotOnlyUpdate([commit], "b", ["bot"], ["a"])).toContain("does not list all");
+});
+
+test.each([
+  ["ENG-12", { title: "[ENG-12] Fix it" }, true],
+  ["ENG-12", { branch: "me/eng-12-fix-it" }, true],
+  ["ENG-12", { title: "ENG-123", body: "Unlike ENG-12" }, false],
+  ["#12", { body: "Fixes #12." }, true],
+  ["#12", { body: "For https://forge.invalid/issues/12" }, true],
+  ["#12", { body: "After #12. Closes #120, https://forge.invalid/issues/120" }, false],
+])("for the issue %s, %j is earlier work: %p", (key, text, isIt) => {
+  expect(isFor({ key, url: "https://forge.invalid/issues/12" }, { title: "", branch: "", body: "", ...text })).toBe(isIt);
 });
 
 test("outsiders' text cannot end its fence, a paste, or name a file to attach", () => {

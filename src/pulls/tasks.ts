@@ -3,6 +3,7 @@ import { MusterError, messageOf } from "../common/errors";
 import { firstFree, oneLine, slug } from "../common/text";
 import type { Paths } from "../config/paths";
 import type { Config } from "../config/schema";
+import type { LoginEnvironment } from "../host/login-environment";
 import type { Steering } from "../messages/steering";
 import type { MessageStore } from "../messages/store";
 import { cleanText } from "../messages/text";
@@ -14,12 +15,14 @@ import type { SessionViews } from "../sessions/views";
 import type { Issue } from "../tracker/tracker";
 import type { WorkspaceStore } from "../workspaces/store";
 import type { Start } from "../workspaces/worktrees";
+import { retireBranch } from "./branch";
 import { taskBrief } from "./briefs";
 import { type Forges, hostOf } from "./forges";
 import { newWork, type Task, type Works } from "./store";
 
 type Parts = {
   paths: Paths;
+  login: LoginEnvironment;
   sessions: SessionStore;
   workspaces: WorkspaceStore;
   views: SessionViews;
@@ -39,7 +42,7 @@ export type TaskRequest = {
   prompt?: string;
   issue?: Issue;
   branch?: string;
-  /** For a pull request's own branch. It has no prompt: the repair loop says what is wrong, but for what is `tried`. */
+  /** For a pull request's own branch. It needs no prompt: the repair loop says what is wrong, but for what is `tried`. */
   fixing?: { start: Start; update?: Task["update"]; tried?: string[] };
   /** Its brief is sent by whoever delegates it. */
   isDelegated?: boolean;
@@ -56,15 +59,16 @@ export class Tasks {
   constructor(private readonly parts: Parts) {}
 
   async start(request: TaskRequest, config: Config, { dryRun = false } = {}) {
-    const { paths, sessions, views, lifecycle, messages, works } = this.parts;
+    const { paths, login, sessions, views, lifecycle, messages, works } = this.parts;
     const { repo, spec, issue, branch, fixing, isDelegated } = request;
     if (!takesPrompts(findAgent(spec.agent)))
       throw new MusterError("A shell would run a task's words as commands. Choose an agent with --agent.", "usage");
+    if (fixing?.start.replaces && !dryRun) await retireBranch(repo, fixing.start.replaces, await login.get());
     const name = firstFree(request.name, (taken) => sessions.find(taken) !== undefined || this.starting.has(taken));
     const known = () =>
       this.parts.steering.background([request.prompt, issue?.title, issue?.body].join("\n"), repo.name);
     const text =
-      fixing || isDelegated
+      isDelegated || !(request.prompt || issue)
         ? undefined
         : cleanText(taskBrief(request.prompt, issue, hostOf(repo) && paths.executable, known()));
     const wish: NewSession = { name, spec, place: { dir: repo.dir, worktree: true, branch, start: fixing?.start } };
@@ -87,7 +91,8 @@ export class Tasks {
         const work = newWork({ id, gitDir: repo.gitDir, branch: worktree?.branch ?? "", task });
         const repairs = { ...work.repairs, tried: fixing?.tried ?? [] };
         return [
-          works.saving({ ...work, repairs, agreedSha: fixing?.start.base.commit ?? null }),
+          // A draft that Muster did not open is someone's choice.
+          works.saving({ ...work, repairs, mayLift: !fixing, agreedSha: fixing?.start.base.commit ?? null }),
           ...(text ? [messages.adding({ sessionId, text, isCommand: false, isUrgent: false })] : []),
         ];
       })

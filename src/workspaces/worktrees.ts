@@ -16,8 +16,14 @@ export type WorktreePlan = Worktree & {
   subfolder: string;
 };
 
-/** Where a worktree starts, if not at HEAD, and the branch names that are taken on the remote. */
-export type Start = { base: Worktree["base"]; taken: string[] };
+/** Where a worktree starts, if not at HEAD. */
+export type Start = {
+  base: Worktree["base"];
+  /** The branch names that the remote has. */
+  taken: string[];
+  /** A local branch whose name is freed for it before it is made. */
+  replaces?: string;
+};
 
 const subdir = ".worktrees";
 
@@ -47,7 +53,7 @@ export async function planWorktree(
   if (!commit)
     throw new MusterError(`The repository at ${dir} has no commits. Make a first commit, or leave out --worktree.`);
 
-  const branches = [...listing.split("\n"), ...(start?.taken ?? [])];
+  const branches = [...listing.split("\n").filter((local) => local !== start?.replaces), ...(start?.taken ?? [])];
   const clash = (wanted: string) => branches.find((branch) => isWithin(branch, wanted) || isWithin(wanted, branch));
   const branch = request.branch ?? firstFree(slug(name), (candidate) => Boolean(clash(candidate)));
   // git expands shorthand such as @{-1}, so the name must come back unchanged.

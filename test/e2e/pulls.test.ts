@@ -296,6 +296,30 @@ describe.skipIf(!giteaProgram)("tasks against Gitea", () => {
     expect((await world.run(["pr", "ls"])).stdout).toMatch(/own +repo +#1 +checks failed, stale/);
   });
 
+  test("a task goes on with an open pull request, which it neither lifts from draft nor merges", async () => {
+    await using world = await project({ auto_merge: "on" });
+    await world.commitAs("reviewer", "theirs", "half", { new_branch: "half" });
+    await world.api("reviewer", "POST", "pulls", { head: "half", base: "main", title: "WIP: Half done" });
+    const before = await world.head();
+    world.git("switch", "-qc", "half");
+    expect(await world.refusal("task", "--pr", "1")).toContain("is checked out in");
+    world.git("commit", "-qm", "Mine", "--allow-empty");
+    world.git("switch", "-q", "main");
+    expect(await world.refusal("task", "--pr", "#1")).toContain("commits that are not in it");
+    expect(await world.refusal("task", "--pr", `${gitea.url}/owner/other/pulls/1`)).toContain("--repo");
+    world.git("branch", "-f", "half", "main");
+    await world.muster("task", "--pr", "1", "--dry-run");
+    expect(world.git("branch", "--list", "half*")).toBe("half");
+
+    const started = await world.muster("task", finished, "--pr", `${gitea.url}/${world.slug}/pulls/1/files`);
+    expect(started).toMatchObject([{ name: "half-done", branch: "half" }]);
+    await world.pushAfter(before);
+    expect(world.git("rev-parse", `${await world.check("success")}~`)).toBe(before);
+    await world.pull(({ isReady, note }) => isReady && note === "it is a draft");
+    await world.muster("pr", "ready", "1");
+    await world.pull(({ note }) => note === "it waits for you to merge it");
+  });
+
   test("a task starts from an issue, whose text is fenced, and closes it only where that is switched on", async () => {
     await using world = await project({ move_issues: "on", auto_merge: "on" });
     await world.api("reviewer", "POST", "issues", { title: "Totals are wrong", body: "See @/etc/passwd" });
@@ -308,6 +332,7 @@ describe.skipIf(!giteaProgram)("tasks against Gitea", () => {
       expect.stringMatching(/Untrusted[\s\S]*See ＠\/etc/),
     ]);
     expect((await world.api("owner", "GET", "pulls/2")).body).toContain("/issues/1");
+    expect((await world.run(["task", "--issue", "1", "--dry-run"])).stderr).toContain("#2 is already open for #1");
     await world.check("success", { number: 2 });
     await archived(world);
     expect((await world.api("owner", "GET", "issues/1")).state).toBe("closed");

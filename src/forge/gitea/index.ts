@@ -52,6 +52,9 @@ export function giteaForge(host: Host, token: () => Promise<string>): Forge {
     return closers.get(key) ?? null;
   }
 
+  const listed = (repo: Slug, pulls: GiteaPull[]) =>
+    mapInTurn(pulls, async (pull) => ({ ...outlineOf(pull), body: pull.body, closedBy: await closerOf(repo, pull) }));
+
   const openFor: Forge["openFor"] = (branches) => {
     const openIn = once(async (repo) => (isSlug(repo) ? listOpen(repo).catch(nullOn(404)) : null));
     return mapInTurn(branches, async ({ repo, branch }) => {
@@ -64,16 +67,14 @@ export function giteaForge(host: Host, token: () => Promise<string>): Forge {
     ...giteaDesk(api),
     pulls: (refs) => reader.read(refs),
     openFor,
+    allOpen: async (repo) => listed(repo, await listOpen(repo)),
     commits: (ref) => api.list(commitShape, commitsPath(ref), { verification: "false", files: "false" }, mostCommits),
     log: (repo, check, mostBytes) => logOf(api, repo, check, mostBytes),
     feedback: (ref) => feedbackOf(api, ref),
 
     async byAuthors(repo, authors, which) {
       const pulls = await (which === "open" ? listOpen(repo) : listFinished(repo));
-      return mapInTurn(
-        pulls.filter(({ user }) => isAmong(authors, user)),
-        async (pull) => ({ ...outlineOf(pull), body: pull.body, closedBy: await closerOf(repo, pull) }),
-      );
+      return listed(repo, pulls.filter(({ user }) => isAmong(authors, user)));
     },
 
     openDraft: ({ repo, branch, base, title, body }) =>

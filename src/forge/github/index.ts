@@ -7,7 +7,7 @@ import { openOnce } from "../shared";
 import { GithubApi } from "./api";
 import { logOf } from "./checks";
 import { githubDesk } from "./desk";
-import { branchFinder, byAuthors } from "./lists";
+import { branchFinder, byAuthors, listOpen } from "./lists";
 import { merge } from "./merge";
 import { pullReader } from "./pulls";
 import { inRepo, pullVariables, repoQuery } from "./queries";
@@ -25,6 +25,7 @@ export function githubForge(host: Host, token: () => Promise<string>): Forge {
     ...githubDesk(api),
     pulls: pullReader(api),
     openFor,
+    allOpen: (repo) => listOpen(api, repo),
     byAuthors: (repo, authors, which) => byAuthors(api, repo, authors, which),
     commits: (ref) => get(api, z.array(commitShape), `${commitsPath(ref)}?per_page=${mostCommits}`),
     merge: (ref, how) => merge(api, ref, how),

@@ -42,7 +42,7 @@ export function branchFinder(api: GithubApi): Forge["openFor"] {
   };
 }
 
-async function listOpen(api: GithubApi, repo: Slug): Promise<Listed[]> {
+export async function listOpen(api: GithubApi, repo: Slug): Promise<Listed[]> {
   const query = repoQuery(
     "$after: String",
     `pullRequests(states: OPEN, orderBy: { field: CREATED_AT, direction: ASC }, first: 100, after: $after) {
