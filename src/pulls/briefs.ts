@@ -1,7 +1,8 @@
 // What Muster says to an agent.
+import { messageOf } from "../common/errors";
 import { redacted } from "../common/secrets";
 import { harmless, newId, oneLine, plural, shellJoin, withoutMentions } from "../common/text";
-import type { Comment, Forge, Pull } from "../forge/forge";
+import type { Check, Comment, Forge, Pull } from "../forge/forge";
 import type { Issue } from "../tracker/tracker";
 import { type Cause, gatingChecks } from "./plan";
 import type { Task } from "./store";
@@ -37,16 +38,28 @@ export function taskBrief(
     .join("\n\n");
 }
 
-async function failedChecks(forge: Forge, pull: Pull): Promise<string> {
-  const failed = gatingChecks(pull).filter(({ state }) => state === "failed");
+/** `onNoLog` may throw, to hold the message back until the log can be had. */
+type Setting = { forge: Forge; pull: Pull; remote: string; onNoLog?(error: unknown): void };
+
+function logOf(check: Check, { forge, pull, onNoLog }: Setting): Promise<string | null> {
+  return forge.log(pull.repo, check, mostChars.log).then(
+    (log) => log && `The end of its log:\n${log}`,
+    (error) => {
+      onNoLog?.(error);
+      return `Its log is missing: ${messageOf(error)}`;
+    },
+  );
+}
+
+async function failedChecks(setting: Setting): Promise<string> {
+  const failed = gatingChecks(setting.pull).filter(({ state }) => state === "failed");
   const reports: string[] = [];
   for (const check of failed.slice(0, most.checks)) {
-    const log = reports.length < most.logs ? await forge.log(pull.repo, check, mostChars.log).catch(() => null) : null;
     const lines = [
       `Check: ${oneLine(check.name)}`,
       check.summary.slice(0, 1000),
       check.url && oneLine(check.url, 500),
-      log && `The end of its log:\n${log}`,
+      reports.length < most.logs && (await logOf(check, setting)),
     ];
     reports.push(lines.filter(Boolean).join("\n"));
   }
@@ -65,12 +78,11 @@ async function requestedChanges(forge: Forge, pull: Pull): Promise<string> {
   return `A reviewer has requested changes. Deal with each point.\n${untrusted("the review", shown.map(quote).join("\n\n") || "The review has no text.")}${rest}`;
 }
 
-type Setting = { forge: Forge; pull: Pull; remote: string };
-
-export async function repairText(causes: Cause[], { forge, pull, remote }: Setting): Promise<string> {
+export async function repairText(causes: Cause[], setting: Setting): Promise<string> {
+  const { forge, pull, remote } = setting;
   const merging = (branch: string) => shellJoin(["git", "merge", `${remote}/${branch}`]);
   const parts: Record<Cause["kind"], () => string | Promise<string>> = {
-    checks: () => failedChecks(forge, pull),
+    checks: () => failedChecks(setting),
     review: () => requestedChanges(forge, pull),
     conflict: () =>
       `It conflicts with its base, which has been fetched. Run this, and resolve the conflicts: ${merging(pull.base)}`,

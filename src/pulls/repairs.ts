@@ -1,7 +1,8 @@
 import { MusterError } from "../common/errors";
 import { newId } from "../common/text";
 import type { Paths } from "../config/paths";
-import type { Pull } from "../forge/forge";
+import { type Pull, Unreachable } from "../forge/forge";
+import { Recent } from "../forge/shared";
 import type { LoginEnvironment } from "../host/login-environment";
 import type { Steering } from "../messages/steering";
 import type { MessageStore } from "../messages/store";
@@ -26,12 +27,17 @@ type Parts = {
 export const repairControls = ["pause", "resume", "cancel"] as const;
 
 const rememberedCauses = 200;
+// A cause is sent only once, so a log that cannot be fetched is worth this wait.
+const logWaitMs = 5 * 60_000;
 
 export const isRepairing = ({ task, repairs }: Work, { settings }: Repo): boolean =>
   settings.repair && (repairs.mode === null ? task !== null : repairs.mode === "on");
 
 /** Turns what is wrong with a pull request into a message to its agent. */
 export class Repairer {
+  /** Since when each head's log could not be fetched. */
+  private readonly logless = new Recent<number>();
+
   constructor(private readonly parts: Parts) {}
 
   /** Undefined if repair has nothing to do with it now. */
@@ -53,7 +59,8 @@ export class Repairer {
 
     if (step.causes.some(({ kind }) => kind === "conflict" || kind === "behind"))
       await fetchBranch(repo, pull.base, await login.get());
-    const wrong = await repairText(step.causes, { forge: forges.of(repo), pull, remote: repo.settings.remote });
+    const onNoLog = (error: unknown) => this.waitForLog(pull, error);
+    const wrong = await repairText(step.causes, { forge: forges.of(repo), pull, remote: repo.settings.remote, onNoLog });
     const text = `${wrong}\n\n${howToDeliver(work.task, paths.executable)}`;
     const current = works.get(work.id);
     // The logs took time, in which the user may have stepped in.
@@ -91,6 +98,13 @@ export class Repairer {
       cancel: { ...withTried(repairs, causes), last: null },
     };
     works.update(id, { repairs: outcomes[control] }, { type: `pull.repair-${control}` });
+  }
+
+  private waitForLog({ headSha }: Pull, error: unknown): void {
+    const since = this.logless.get(headSha) ?? Date.now();
+    this.logless.set(headSha, since);
+    if (error instanceof Unreachable && Date.now() < since + logWaitMs)
+      throw new Unreachable(`repair waits for a log. ${error.message}`, since + logWaitMs);
   }
 }
 

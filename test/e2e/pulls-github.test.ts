@@ -3,7 +3,7 @@ import { addClerk, committing, heard } from "../support/clerk";
 import { startFakeGithub } from "../support/fake-github";
 import { until, World } from "../support/world";
 
-test("on GitHub, a repair carries the log's tail, a limit is waited out, and only a merge that is on the base archives", async () => {
+test("on GitHub, a repair waits for the log and carries its tail, a limit is waited out, and only a merge that is on the base archives", async () => {
   await using github = startFakeGithub();
   await using world = new World({ env: { MUSTER_GITHUB_ENTERPRISE_TOKEN: github.token } });
   addClerk(world);
@@ -12,7 +12,9 @@ test("on GitHub, a repair carries the log's tail, a limit is waited out, and onl
   world.git("clone", "-q", "--bare", ".", remote);
   world.git("remote", "add", "origin", remote);
   const { pulls } = github.repo("owner/shop");
-  github.intercept = () => {
+  let hasLogs = false;
+  github.intercept = ({ path }) => {
+    if (path.endsWith("/logs") && !hasLogs) return new Response("", { status: 502 });
     for (const pull of pulls) {
       const pushed = world.git("-C", remote, "rev-parse", pull.branch);
       if (pushed !== pull.headSha) Object.assign(pull, { headSha: pushed, checks: [] });
@@ -43,6 +45,8 @@ test("on GitHub, a repair carries the log's tail, a limit is waited out, and onl
       log: `the first line\n${"a passing test\n".repeat(5000)}expected 302, got 500\n`,
     },
   ];
+  await row(({ note }) => note.includes("waits for a log"));
+  hasLogs = true;
   await row(({ isReady, isDraft }) => isReady && !isDraft);
   expect(heard(world)[1]).toMatch(/The end of its log:\n[\s\S]{1000,6100}expected 302, got 500\n<\/untrusted/);
 
