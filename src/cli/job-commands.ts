@@ -26,6 +26,11 @@ const targetOf = ({ session, repo, agent }: Job) => (session ? `the session "${s
 const scheduleOf = ({ cron, zone }: Job) => (zone ? `${cron} (${zone})` : cron);
 const nextOf = ({ next, zone }: Job) => next.map((at) => timeInWords(at, zone ?? undefined));
 
+function printWithRuns(command: Command, done: string, job: Job): void {
+  const heading = `${done} "${job.name}", for ${targetOf(job)}. ${job.isPaused ? "It is paused." : "Its next runs:"}`;
+  print(command, job, () => [heading, ...nextOf(job)].join("\n  "));
+}
+
 async function add(
   name: string,
   words: string,
@@ -41,8 +46,18 @@ async function add(
     target,
     options: option,
   });
-  const heading = `${options.dryRun ? "Would add" : "Added"} "${job.name}", for ${targetOf(job)}. Its next runs:`;
-  print(command, job, () => [heading, ...nextOf(job)].join("\n  "));
+  printWithRuns(command, options.dryRun ? "Would add" : "Added", job);
+}
+
+async function edit(
+  job: string,
+  { tz: zone, prompt: words, ...options }: Partial<Options> & { name?: string; prompt?: string },
+  command: Command,
+): Promise<void> {
+  if ([zone, words, options.name, options.cron, options.gate, options.overlap].every((given) => given === undefined))
+    throw new MusterError("Say what to change. `muster job edit --help` lists the options.", "usage");
+  const edited = await (await jobs()).edit({ ...options, job, zone, prompt: words && (await messageText(words)) });
+  printWithRuns(command, options.dryRun ? "Would change" : "Changed", edited);
 }
 
 async function show(name: string, _options: unknown, command: Command): Promise<void> {
@@ -107,6 +122,16 @@ export function addJobCommands(program: Command): void {
     )
     .option(...dryRunOption)
     .action(add);
+
+  onJob("edit", "change it, and keep its past runs")
+    .option("--name <name>", "its new name")
+    .option("--prompt <prompt>", "or - to read it from standard input")
+    .option("--cron <schedule>", "as for add")
+    .option("--tz <zone>", 'or "" for this machine\'s')
+    .option("--gate <command>", 'or "" for none')
+    .option("--overlap <rule>", "skip, replace or allow")
+    .option(...dryRunOption)
+    .action(edit);
 
   onJob("show", "print a job and its last runs").action(show);
 

@@ -35,6 +35,7 @@ export const summaries: Record<string, string> = {
   "repos.list": "List the repositories that Muster knows, with their settings.",
   "jobs.list": "List scheduled jobs.",
   "jobs.add": "Schedule a task or a message.",
+  "jobs.edit": "Change a job.",
   "fleet.list": "List the fleet's requests, with where each runs or why it waits.",
   "fleet.machines": "List the fleet's machines, and what each offers.",
   "fleet.request": "Ask for a session on another machine.",

@@ -29,13 +29,20 @@ type Parts = {
 
 const changing = z.object({ job: z.string(), dryRun: z.boolean().default(false) });
 
-const newJob = taskSpec.extend({
+const editable = z.object({
   name: printableName,
   prompt: z.string(),
   cron: z.string().trim().toLowerCase().max(200),
-  zone: z.string().trim().min(1).optional(),
-  gate: argument.trim().min(1).max(10_000).optional(),
-  overlap: z.string().toLowerCase().pipe(z.enum(overlapRules)).default("skip"),
+  zone: z.string().trim(),
+  gate: argument.trim().max(10_000),
+  overlap: z.string().toLowerCase().pipe(z.enum(overlapRules)),
+});
+
+const newJob = taskSpec.extend({
+  ...editable.shape,
+  zone: editable.shape.zone.min(1).optional(),
+  gate: editable.shape.gate.min(1).optional(),
+  overlap: editable.shape.overlap.default("skip"),
   target: z.union([z.object({ session: z.string() }), z.object({ repo: repoWish })]),
   agent: z.string().optional(),
   dryRun: z.boolean().default(false),
@@ -53,6 +60,10 @@ export function jobApi({ config, repos, sessions, tasks, jobs, runner }: Parts) 
     const next = isPaused ? [] : nextRuns({ cron, zone }, Date.now(), previewed).map(iso);
     const past = runs.map(({ at, outcome, detail }) => ({ at: iso(at), outcome, detail }));
     return { id, name, prompt, cron, zone, gate, overlap, isPaused, ...where, next, runs: past };
+  }
+
+  function checkNameIsFree(name: string): void {
+    if (jobs.find(name)) throw new MusterError(`A job called "${name}" already exists. Remove it, or choose another name.`);
   }
 
   return {
@@ -82,8 +93,7 @@ export function jobApi({ config, repos, sessions, tasks, jobs, runner }: Parts) 
             return { gitDir: repo.gitDir, spec };
           }
           const target = await targetOf();
-          if (jobs.find(name))
-            throw new MusterError(`A job called "${name}" already exists. Remove it, or choose another name.`);
+          checkNameIsFree(name);
           if (jobs.all().length >= mostJobs)
             throw new MusterError(`There can be at most ${mostJobs} jobs. Remove one first.`);
           const fresh = { isPaused: false, dueAt: Date.now(), runs: [], started: [], dismissed: null };
@@ -92,6 +102,22 @@ export function jobApi({ config, repos, sessions, tasks, jobs, runner }: Parts) 
           return present(job);
         },
       ),
+
+    /** An empty zone or gate takes it away. */
+    edit: operation("control")
+      .input(changing.extend(editable.partial().shape))
+      .handler(({ input }) => {
+        const before = jobs.require(input.job);
+        const { name = before.name, cron = before.cron, overlap = before.overlap } = input;
+        const [zone, gate] = [(input.zone ?? before.zone) || null, (input.gate ?? before.gate) || null];
+        if (name !== before.name) checkNameIsFree(name);
+        nextRuns({ cron, zone }, Date.now(), 1);
+        // A new schedule has missed no runs.
+        const dueAt = cron === before.cron && zone === before.zone ? before.dueAt : Date.now();
+        const job = { ...before, name, prompt: cleanText(input.prompt ?? before.prompt), cron, zone, gate, overlap, dueAt };
+        if (!input.dryRun) jobs.save(job, { type: "job.edited" });
+        return present(job);
+      }),
 
     /** Now, whatever its schedule. Its gate and overlap rule still count. */
     run: operation("control")

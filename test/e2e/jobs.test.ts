@@ -10,7 +10,7 @@ function withClerk() {
   return world;
 }
 
-test("a job previews its runs in its zone, and a bad one is refused", async () => {
+test("a job previews its runs in its zone, can be edited, and a bad one is refused", async () => {
   await using world = withClerk();
   const add = ["job", "add", "morning", "tidy up"];
   const { next } = await world.muster(...add, "--cron", "0 9 * * MON-FRI", "--tz", "asia/tokyo", "--dry-run");
@@ -22,6 +22,16 @@ test("a job previews its runs in its zone, and a bad one is refused", async () =
   expect(await world.muster("job", "ls")).toEqual([]);
   await world.muster(...add, ...yearly);
   expect(await world.refusal(...add, ...yearly)).toContain("already exists");
+
+  const edit = ["job", "edit", "morning"];
+  await world.muster(...edit, "--cron", "30 9 * * *", "--tz", "UTC", "--gate", "true");
+  expect(await world.refusal(...edit, "--cron", "9am", "--prompt", "lost")).toContain("five cron fields");
+  expect(await world.refusal(...edit, "--prompt", "")).toContain("empty");
+  expect(await world.refusal(...edit)).toContain("Say what to change");
+  await world.muster(...edit, "--name", "early", "--gate", "");
+  const [job] = await world.muster("job", "ls");
+  expect(job).toMatchObject({ name: "early", prompt: "tidy up", zone: "UTC", gate: null, runs: [] });
+  expect(job.next[0]).toContain("T09:30");
 });
 
 test("a job messages a session on schedule, without piling up, and stops when paused", async () => {
