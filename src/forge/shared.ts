@@ -1,8 +1,7 @@
 // Rules that hold for every forge.
 
 import { MusterError } from "../common/errors";
-import type { Span } from "./forge";
-import { type Check, type Forge, type MergeMethod, mergeMethods, type PullRef, type Slug } from "./forge";
+import { type Check, type Forge, type MergeMethod, mergeMethods, type PullRef, type Slug, type Span } from "./forge";
 import { Refusal } from "./rest";
 
 export const nameOf = ({ repo, number }: PullRef): string => `${repo}#${number}`;

@@ -84,6 +84,15 @@ export class Git {
     return stdout.replace(/\n$/, "");
   }
 
+  async branches(): Promise<string[]> {
+    return (await this.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).split("\n").slice(0, -1);
+  }
+
+  /** The git folder that holds this checkout's own HEAD and index. */
+  async adminDir(): Promise<string> {
+    return (await this.run("rev-parse", "--absolute-git-dir")).trimEnd();
+  }
+
   /** The shared git folder and, in a worktree, that worktree's own. */
   async ownDirs(): Promise<string[]> {
     const dirs = await this.ask("rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir");

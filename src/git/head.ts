@@ -14,6 +14,10 @@ export function watchBranch(worktree: string, onBranch: (branch: string) => void
   const file = join(adminDir, "HEAD");
   report(readFileSync(file, "utf8"));
   // git writes HEAD.lock and renames it, and a watcher may report both steps as one.
-  const soon = coalesced(100, () => Bun.file(file).text().then(report, () => {}));
+  const soon = coalesced(100, () =>
+    Bun.file(file)
+      .text()
+      .then(report, () => {}),
+  );
   return watch(adminDir, (_event, name) => name?.startsWith("HEAD") && soon()).on("error", () => {});
 }

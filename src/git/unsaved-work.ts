@@ -13,7 +13,7 @@ export const isRebuildable = (path: string) =>
 const unfinished = ["rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG"];
 
 export async function isMidOperation(git: Git): Promise<boolean> {
-  const gitDir = (await git.run("rev-parse", "--absolute-git-dir")).trimEnd();
+  const gitDir = await git.adminDir();
   return unfinished.some((name) => existsSync(join(gitDir, name)));
 }
 

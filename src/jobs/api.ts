@@ -63,7 +63,8 @@ export function jobApi({ config, repos, sessions, tasks, jobs, runner }: Parts) 
   }
 
   function checkNameIsFree(name: string): void {
-    if (jobs.find(name)) throw new MusterError(`A job called "${name}" already exists. Remove it, or choose another name.`);
+    if (jobs.find(name))
+      throw new MusterError(`A job called "${name}" already exists. Remove it, or choose another name.`);
   }
 
   return {
@@ -114,7 +115,16 @@ export function jobApi({ config, repos, sessions, tasks, jobs, runner }: Parts) 
         nextRuns({ cron, zone }, Date.now(), 1);
         // A new schedule has missed no runs.
         const dueAt = cron === before.cron && zone === before.zone ? before.dueAt : Date.now();
-        const job = { ...before, name, prompt: cleanText(input.prompt ?? before.prompt), cron, zone, gate, overlap, dueAt };
+        const job = {
+          ...before,
+          name,
+          prompt: cleanText(input.prompt ?? before.prompt),
+          cron,
+          zone,
+          gate,
+          overlap,
+          dueAt,
+        };
         if (!input.dryRun) jobs.save(job, { type: "job.edited" });
         return present(job);
       }),

@@ -48,7 +48,6 @@ const detailsOf = (pull: Pull | null) => ({
 
 export function pullApi(parts: Parts) {
   const { repos, sessions, workspaces, works, reader, watcher, landing, repairer, bots } = parts;
-  const live = () => works.all().filter(({ id }) => workspaces.has(id));
 
   function present(work: Work) {
     const { id, gitDir, branch, task, pull, readySha, repairs } = work;
@@ -97,7 +96,7 @@ export function pullApi(parts: Parts) {
       wanted === undefined
         ? here.slice(0, 1).map(({ id }) => id)
         : [
-            ...new Map(live().flatMap(({ id, pull }) => (isIt(pull) ? [[pull?.url, id] as const] : []))).values(),
+            ...new Map(works.live().flatMap(({ id, pull }) => (isIt(pull) ? [[pull?.url, id] as const] : []))).values(),
             ...bots.all().filter(({ pull }) => isIt(pull)),
           ];
     if (matches.length === 1 && matches[0]) return matches[0];
@@ -132,7 +131,7 @@ export function pullApi(parts: Parts) {
       .input(z.object({ refresh: z.boolean().default(false) }))
       .handler(async ({ input }) => {
         if (input.refresh) await watcher.refresh();
-        return [...live().map(present), ...bots.all().map(presentUpdate)];
+        return [...works.live().map(present), ...bots.all().map(presentUpdate)];
       }),
 
     show: operation("read")

@@ -8,7 +8,6 @@ import type { Repo, Repos } from "../repos/store";
 import { specSchema } from "../sessions/schema";
 import { Documents } from "../store/documents";
 import type { EventBody, EventLog } from "../store/events";
-import type { WorkspaceStore } from "../workspaces/store";
 import { startOn } from "./existing";
 import { type Forges, hostOf } from "./forges";
 import { refusal } from "./landing";
@@ -25,7 +24,6 @@ type Parts = {
   config: LiveConfig;
   login: LoginEnvironment;
   repos: Repos;
-  workspaces: WorkspaceStore;
   works: Works;
   forges: Forges;
   tasks: Tasks;
@@ -150,7 +148,7 @@ export class Bots {
   }
 
   private liveWorks({ gitDir }: Repo) {
-    return this.parts.works.all().filter((work) => work.gitDir === gitDir && this.parts.workspaces.has(work.id));
+    return this.parts.works.live().filter((work) => work.gitDir === gitDir);
   }
 
   private async mergePinned(repo: Repo, pull: Pull): Promise<void> {

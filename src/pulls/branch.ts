@@ -45,7 +45,7 @@ export class TaskBranch {
     const tips = await remoteTips(repo, branch, this.env);
     const theirs = tips.get(branch) ?? "";
     if (theirs && !(await this.hasHad(theirs))) {
-      const local = (await this.git.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).split("\n");
+      const local = await this.git.branches();
       const free = firstFree(branch, (name) => tips.has(name) || local.includes(name));
       await this.git.run("branch", "--move", "--", branch, free);
       return free;
@@ -151,6 +151,13 @@ export async function retireBranch({ gitDir }: Repo, branch: string, env: Enviro
 
 /** Those that were made here, as opposed to taken from the remote. */
 export async function commitsMadeOn(git: Git, branch: string): Promise<string[]> {
-  const moves = await git.run("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", `refs/heads/${branch}`, "--");
+  const moves = await git.run(
+    "log",
+    "--walk-reflogs",
+    "--no-show-signature",
+    "--format=%H %gs",
+    `refs/heads/${branch}`,
+    "--",
+  );
   return [...moves.matchAll(/^(\w+) (?:commit|cherry-pick|revert|.*: Merge made by)/gm)].map(([, sha = ""]) => sha);
 }

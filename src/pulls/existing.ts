@@ -11,7 +11,11 @@ import type { Issue } from "../tracker/tracker";
 import type { Start } from "../workspaces/worktrees";
 
 /** Fetches the branch, for a worktree that starts at its tip. */
-export async function startOn(repo: Repo, { branch, base }: Pick<Pull, "branch" | "base">, env: Environment): Promise<Start> {
+export async function startOn(
+  repo: Repo,
+  { branch, base }: Pick<Pull, "branch" | "base">,
+  env: Environment,
+): Promise<Start> {
   const commit = await fetchBranch(repo, branch, env);
   return { base: { branch: base, remote: repo.settings.remote, commit }, taken: [], replaces: branch };
 }
@@ -26,7 +30,8 @@ export async function pullToContinue(forge: Forge, repo: Repo, typed: string, en
   const refusal = (problem: string) => new MusterError(`No task was started on #${number}: ${problem}.`);
   if (pull.state !== "open") throw refusal(`it is ${pull.state}. Leave out --pr for new work`);
   if (pull.isFromFork) throw refusal("it is from a fork, which Muster does not push to. Leave out --pr for new work");
-  if (pull.branch === repo.settings.base) throw refusal(`its branch is ${pull.branch} itself. Leave out --pr for new work`);
+  if (pull.branch === repo.settings.base)
+    throw refusal(`its branch is ${pull.branch} itself. Leave out --pr for new work`);
 
   const git = new Git(repo.gitDir, env);
   const checkout = (await checkoutsOf(git)).find(({ branch }) => branch === pull.branch);
@@ -39,8 +44,15 @@ export async function pullToContinue(forge: Forge, repo: Repo, typed: string, en
 }
 
 /** Whether it has the issue's key in its title or branch, links to it, or says that it closes it. */
-export function isFor({ key, url }: Pick<Issue, "key" | "url">, { title, branch, body }: Pick<Listed, "title" | "branch" | "body">): boolean {
+export function isFor(
+  { key, url }: Pick<Issue, "key" | "url">,
+  { title, branch, body }: Pick<Listed, "title" | "branch" | "body">,
+): boolean {
   const has = (text: string, words: string, before = "") =>
     new RegExp(`${before}(?<![a-z\\d])${RegExp.escape(words)}(?![a-z\\d])`, "i").test(text);
-  return has(`${title} ${branch}`, key) || has(body, url) || has(body, key, "\\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? ");
+  return (
+    has(`${title} ${branch}`, key) ||
+    has(body, url) ||
+    has(body, key, "\\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? ")
+  );
 }

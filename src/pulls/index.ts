@@ -34,7 +34,11 @@ type Parts = CrewParts & {
 };
 
 export function buildPulls(below: Parts) {
-  const parts = { ...below, works: new Works(below.db, below.events), forges: new Forges(below.login) };
+  const parts = {
+    ...below,
+    works: new Works(below.db, below.events, below.workspaces),
+    forges: new Forges(below.login),
+  };
   const [tasks, reader, repairer] = [new Tasks(parts), new Reader(parts), new Repairer(parts)];
   const [landing, bots] = [new Landing(parts), new Bots({ ...parts, tasks })];
   const watcher = new PullWatcher({ ...parts, reader, bots, shepherd: new Shepherd({ ...parts, repairer, landing }) });

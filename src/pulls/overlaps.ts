@@ -7,7 +7,7 @@ import type { WorkspaceNotes } from "../sessions/schema";
 import type { SessionStore } from "../sessions/store";
 import type { SessionViews } from "../sessions/views";
 import type { EventLog } from "../store/events";
-import { forkPoint } from "../workspaces/changes";
+import { forkPoint, includeUntracked } from "../workspaces/changes";
 import type { Workspace, WorkspaceStore } from "../workspaces/store";
 
 type Parts = {
@@ -49,7 +49,7 @@ export function followOverlaps({ sessions, workspaces, views, login, events, log
 
   /** Reads only names, since a changed file may be huge. */
   async function survey(git: Git, workspace: Workspace): Promise<Set<string>> {
-    await git.ask("add", "--intent-to-add", "--ignore-errors", "--ignore-removal", ".");
+    await includeUntracked(git);
     const { commit } = await forkPoint(git, workspace);
     const names = await git.run("diff", "--name-only", "--no-renames", "-z", commit, "--");
     const files = new Set(names.split("\0").slice(0, -1));

@@ -145,7 +145,9 @@ test.each([
   ["#12", { body: "For https://forge.invalid/issues/12" }, true],
   ["#12", { body: "After #12. Closes #120, https://forge.invalid/issues/120" }, false],
 ])("for the issue %s, %j is earlier work: %p", (key, text, isIt) => {
-  expect(isFor({ key, url: "https://forge.invalid/issues/12" }, { title: "", branch: "", body: "", ...text })).toBe(isIt);
+  expect(isFor({ key, url: "https://forge.invalid/issues/12" }, { title: "", branch: "", body: "", ...text })).toBe(
+    isIt,
+  );
 });
 
 test("outsiders' text cannot end its fence, a paste, or name a file to attach", () => {

@@ -4,7 +4,6 @@ import { oneLine, shortId } from "../common/text";
 import type { Answerable, InboxSource } from "../inbox/inbox";
 import type { Repos } from "../repos/store";
 import type { SessionStore } from "../sessions/store";
-import type { WorkspaceStore } from "../workspaces/store";
 import type { Bots } from "./bots";
 import type { Landing } from "./landing";
 import { whyNotGreen } from "./plan";
@@ -17,7 +16,6 @@ import type { PullWatcher } from "./watcher";
 type Parts = {
   repos: Repos;
   sessions: SessionStore;
-  workspaces: WorkspaceStore;
   works: Works;
   reader: Reader;
   watcher: PullWatcher;
@@ -32,7 +30,6 @@ const outageMs = 5 * 60_000;
 export function pullQuestions({
   repos,
   sessions,
-  workspaces,
   works,
   reader,
   watcher,
@@ -65,7 +62,7 @@ export function pullQuestions({
   }
 
   function entries(): Answerable[] {
-    const live = works.all().filter(({ id }) => workspaces.has(id));
+    const live = works.live();
     const questions = live.flatMap((work) => {
       const { question } = watcher.standingOf(work);
       return question ? ask(work, question) : [];

@@ -57,7 +57,7 @@ export class Reader {
 
   /** One git command for each repository, however many workspaces it has. */
   async places(only?: string[]): Promise<Place[]> {
-    const { repos, sessions, workspaces, works, events, login } = this.parts;
+    const { repos, sessions, workspaces, works, login } = this.parts;
     // A session that only reads in a checkout has nothing to do with its branch.
     const readers = new Set(
       sessions
@@ -80,7 +80,7 @@ export class Reader {
         // A task's consent is to its own branch. Any other row follows what is checked out.
         const branch = work?.task ? work.branch : (checkout.branch ?? work?.branch);
         if (work && work.branch !== branch) {
-          events.commit({ type: "pull.unlinked", workspaceId: id }, works.deleting(id));
+          works.unlink(id);
           this.missing.delete(id);
         }
         if (branch && branch !== repo.settings.base) places.push({ id, repo, checkout, branch });

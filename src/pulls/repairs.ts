@@ -60,7 +60,12 @@ export class Repairer {
     if (step.causes.some(({ kind }) => kind === "conflict" || kind === "behind"))
       await fetchBranch(repo, pull.base, await login.get());
     const onNoLog = (error: unknown) => this.waitForLog(pull, error);
-    const wrong = await repairText(step.causes, { forge: forges.of(repo), pull, remote: repo.settings.remote, onNoLog });
+    const wrong = await repairText(step.causes, {
+      forge: forges.of(repo),
+      pull,
+      remote: repo.settings.remote,
+      onNoLog,
+    });
     const text = `${wrong}\n\n${howToDeliver(work.task, paths.executable)}`;
     const current = works.get(work.id);
     // The logs took time, in which the user may have stepped in.

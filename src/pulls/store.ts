@@ -2,6 +2,7 @@ import type { Database } from "bun:sqlite";
 import type { Pull } from "../forge/forge";
 import { Documents, documentMigrations } from "../store/documents";
 import type { Change, EventBody, EventLog } from "../store/events";
+import type { WorkspaceStore } from "../workspaces/store";
 import type { Level } from "./updates";
 
 export const pullMigrations = [documentMigrations("works"), documentMigrations("update_marks")];
@@ -70,8 +71,18 @@ export class Works extends Documents<Work> {
   constructor(
     db: Database,
     private readonly events: EventLog,
+    private readonly workspaces: WorkspaceStore,
   ) {
     super(db, "works");
+  }
+
+  /** Those that have a row, and are not in the trash. */
+  live(): Work[] {
+    return this.all().filter(({ id }) => this.workspaces.has(id));
+  }
+
+  unlink(id: string): void {
+    this.events.commit({ type: "pull.unlinked", workspaceId: id }, this.deleting(id));
   }
 
   update(id: string, patch: Partial<Work>, event: EventBody, ...also: Change[]): void {

@@ -15,7 +15,10 @@ export function followSwitches({ sessions, workspaces, views, log }: Parts): voi
     const { worktree } = workspaces.get(id);
     if (!worktree || watchers.has(id)) return;
     try {
-      watchers.set(id, watchBranch(worktree.path, (branch) => views.annotate(id, { branch })));
+      watchers.set(
+        id,
+        watchBranch(worktree.path, (branch) => views.annotate(id, { branch })),
+      );
     } catch (error) {
       log.debug("could not watch a worktree's branch", { workspaceId: id, cause: String(error) });
     }

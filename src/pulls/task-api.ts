@@ -48,9 +48,16 @@ export function taskApi({ config, login, repos, forges, tasks }: Parts) {
 
   /** It is only advice, so a forge that cannot be asked holds nothing up. */
   async function earlierWorkOn(issue: Issue, repo: Repo): Promise<string[]> {
-    const open = hostOf(repo) ? await forges.of(repo).allOpen(repo.settings.project).catch(() => []) : [];
+    const open = hostOf(repo)
+      ? await forges
+          .of(repo)
+          .allOpen(repo.settings.project)
+          .catch(() => [])
+      : [];
     const match = open.find((pull) => isFor(issue, pull));
-    return match ? [`#${match.number} is already open for ${issue.key}. \`muster task --pr ${match.number}\` goes on with it.`] : [];
+    return match
+      ? [`#${match.number} is already open for ${issue.key}. \`muster task --pr ${match.number}\` goes on with it.`]
+      : [];
   }
 
   return {
@@ -62,7 +69,8 @@ export function taskApi({ config, login, repos, forges, tasks }: Parts) {
           input: { prompt: words, issue: key, pr, name, branch, repos: wishes, agents: names, dryRun, ...choices },
           context,
         }) => {
-          if (!words?.trim() && !key && !pr) throw new MusterError("Say what to do, or name an issue with --issue.", "usage");
+          if (!words?.trim() && !key && !pr)
+            throw new MusterError("Say what to do, or name an issue with --issue.", "usage");
           const settings = config.current(context.overrides);
           const prompt = words?.trim() ? cleanText(words).trim() : undefined;
           const agents = [
@@ -71,13 +79,17 @@ export function taskApi({ config, login, repos, forges, tasks }: Parts) {
           if (branch && agents.length > 1)
             throw new MusterError("Two agents cannot share one branch. Leave out --branch.", "usage");
           if (pr && (branch || agents.length > 1 || wishes.length > 1))
-            throw new MusterError("A pull request has one branch. With --pr, give one agent, one repository and no --branch.", "usage");
+            throw new MusterError(
+              "A pull request has one branch. With --pr, give one agent, one repository and no --branch.",
+              "usage",
+            );
           const found = new Map<string, Repo>();
           for (const wish of wishes)
             await repos.configure(wish, {}, { dryRun: true }).then((repo) => found.set(repo.gitDir, repo));
           const [first] = found.values();
           const issue = first && key ? await issueOf(first, key) : undefined;
-          const existing = first && pr ? await pullToContinue(forges.of(first), first, pr, await login.get()) : undefined;
+          const existing =
+            first && pr ? await pullToContinue(forges.of(first), first, pr, await login.get()) : undefined;
           const title = existing?.pull.title ?? issue?.title ?? prompt?.split("\n", 1)[0] ?? "";
           const stem = name ?? nameFor(issue ? `${issue.key} ${title}` : title);
           const requests = [...found.values()].flatMap((repo) =>

@@ -51,8 +51,15 @@ export function refusalOf(update: Listed, finishedNewestFirst: Listed[], bots: s
 }
 
 /** Why it may hold more than an update. `own` are the commits of the session that fixes it. */
-export function whyNotOnlyUpdate(commits: Commit[], headSha: string, bots: string[], own: string[] = []): string | undefined {
+export function whyNotOnlyUpdate(
+  commits: Commit[],
+  headSha: string,
+  bots: string[],
+  own: string[] = [],
+): string | undefined {
   if (!commits.some(({ sha }) => sha === headSha)) return "the forge does not list all of its commits";
-  const person = commits.flatMap(({ sha, people }) => (own.includes(sha) ? [] : people)).find((who) => !isAmong(bots, who));
+  const person = commits
+    .flatMap(({ sha, people }) => (own.includes(sha) ? [] : people))
+    .find((who) => !isAmong(bots, who));
   return person && `it has a commit by ${oneLine(person, 60)}`;
 }

@@ -7,7 +7,6 @@ import type { Log } from "../host/log";
 import type { Repos } from "../repos/store";
 import type { SessionStore } from "../sessions/store";
 import type { SessionViews } from "../sessions/views";
-import type { EventLog } from "../store/events";
 import type { Trash } from "../trash/trash";
 import type { WorkspaceStore } from "../workspaces/store";
 import type { Bots } from "./bots";
@@ -20,7 +19,6 @@ import type { Work, Works } from "./store";
 
 type Parts = {
   config: LiveConfig;
-  events: EventLog;
   log: Log;
   repos: Repos;
   sessions: SessionStore;
@@ -188,10 +186,10 @@ export class PullWatcher {
   }
 
   private forgetGone(): void {
-    const { works, workspaces, trash, events } = this.parts;
+    const { works, workspaces, trash } = this.parts;
     const archived = new Set(trash.workspaces().map(({ id }) => id));
     for (const { id } of works.all().filter((work) => !workspaces.has(work.id) && !archived.has(work.id))) {
-      events.commit({ type: "pull.unlinked", workspaceId: id }, works.deleting(id));
+      works.unlink(id);
       this.standings.delete(id);
     }
   }

@@ -4,6 +4,7 @@ import { MusterError } from "../common/errors";
 import { oneLine } from "../common/text";
 import { argument, count, flag, word } from "../config/values";
 import { forgeKinds, mergeMethods } from "../forge/forge";
+import { isSlug } from "../forge/rest";
 
 export const updateLevels = ["patch", "minor", "major"] as const;
 
@@ -27,7 +28,7 @@ const rules = {
     "What holds its pull requests: github, gitea (Forgejo too) or none",
   ],
   forge_url: [address, "That server's web address"],
-  project: [text.regex(/^(?!\.+\/)[\w.-]+\/(?!\.+$)[\w.-]+$/, "must be OWNER/NAME"), "Its OWNER/NAME there"],
+  project: [text.refine(isSlug, "must be OWNER/NAME"), "Its OWNER/NAME there"],
   copy: [
     list.refine((all) => !all.some((path) => /^[/~]|(^|\/)\.\.(\/|$)/.test(path)), "must be paths inside it"),
     "Ignored files to copy into each new worktree, with commas between: .env, config/*.key",

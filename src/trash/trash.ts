@@ -19,7 +19,16 @@ import { Documents, documentMigrations } from "../store/documents";
 import type { EventLog } from "../store/events";
 import { usableFolder } from "../workspaces/folder";
 import { freePorts } from "../workspaces/ports";
-import { discard, hasSnapshot, type Shelf, setAsideHalfRestored, stow, surveyOf, unstow, whyUnstowable } from "../workspaces/snapshot";
+import {
+  discard,
+  hasSnapshot,
+  type Shelf,
+  setAsideHalfRestored,
+  stow,
+  surveyOf,
+  unstow,
+  whyUnstowable,
+} from "../workspaces/snapshot";
 import type { Workspace, WorkspaceStore } from "../workspaces/store";
 import { remakeWorktree, type Worktree } from "../workspaces/worktrees";
 
@@ -201,7 +210,10 @@ export class Trash {
     return { ...workspace, worktree: worktree && { ...worktree, branch: branch || worktree.branch } };
   }
 
-  private async bringBack(entry: Entry, old: Worktree): Promise<{ worktree: Worktree; setupProblem?: string; setAside?: string }> {
+  private async bringBack(
+    entry: Entry,
+    old: Worktree,
+  ): Promise<{ worktree: Worktree; setupProblem?: string; setAside?: string }> {
     const { workspaces, setups, remover, login } = this.parts;
     // After a crash, it may be in the list as well as in the trash.
     const listed = workspaces.has(entry.workspace.id) && workspaces.get(entry.workspace.id).worktree;

@@ -22,6 +22,11 @@ export async function forkPoint(git: Git, { worktree }: Workspace): Promise<{ ba
   return { base: "HEAD", commit: head ?? (await git.run("hash-object", "-t", "tree", "/dev/null")).trim() };
 }
 
+/** Has a scratch index count untracked files too, without reading them. */
+export async function includeUntracked(scratch: Git): Promise<void> {
+  await scratch.ask("add", "--intent-to-add", "--ignore-errors", "--ignore-removal", ".");
+}
+
 /** The workspace's committed, uncommitted and untracked changes against its base. Null outside a repository. */
 export async function changesIn(
   workspace: Workspace,
@@ -33,7 +38,7 @@ export async function changesIn(
     const copy = await open(dir);
     if (!copy) return null;
     const { base, commit } = await forkPoint(copy, workspace);
-    await copy.ask("add", "--intent-to-add", "--ignore-errors", "--ignore-removal", ".");
+    await includeUntracked(copy);
     const diff = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/", commit];
     const counts = (await copy.run(...diff, "--numstat", "--")).split("\n").filter(Boolean);
     const total = (column: number) => counts.reduce((sum, line) => sum + (Number(line.split("\t")[column]) || 0), 0);

@@ -24,7 +24,6 @@ const filesIn = ({ folder }: Shelf) => join(folder, "files");
 const manifestIn = ({ folder }: Shelf) => join(folder, "manifest.json");
 const manifestOf = (shelf: Shelf): Manifest => JSON.parse(readFileSync(manifestIn(shelf), "utf8"));
 const record = (shelf: Shelf, manifest: Manifest) => replaceFile(manifestIn(shelf), JSON.stringify(manifest));
-const adminDirOf = async (git: Git) => (await git.run("rev-parse", "--absolute-git-dir")).trimEnd();
 
 export const hasSnapshot = (shelf: Shelf): boolean => existsSync(filesIn(shelf));
 
@@ -45,7 +44,7 @@ export async function whyUnstowable({ path, gitDir }: Worktree, env: Environment
     { env },
   );
   if (foreign.stdout) return `it has files that are not yours to move, such as ${foreign.stdout.trim()}`;
-  const admin = await adminDirOf(git);
+  const admin = await git.adminDir();
   const hasMore = ["modules", "config.worktree"].some((name) => existsSync(join(admin, name)));
   return hasMore ? "it has submodules, or git settings of its own" : undefined;
 }
@@ -67,7 +66,7 @@ export async function stow({ path, gitDir }: Worktree, shelf: Shelf, env: Enviro
   await git.run("update-ref", shelf.ref, await git.commitTree(staged, head));
   const { dropped } = await surveyOf(path, env);
   mkdirSync(shelf.folder, { recursive: true, mode: 0o700 });
-  copyFileSync(join(await adminDirOf(git), "index"), join(shelf.folder, "index"));
+  copyFileSync(join(await git.adminDir(), "index"), join(shelf.folder, "index"));
   record(shelf, { branch, head, omitted: [] });
 
   await moveFolder(path, filesIn(shelf));
@@ -109,7 +108,7 @@ async function placeFor({ gitDir, path: oldPath }: Worktree, { branch: old, head
   const repository = new Git(gitDir, env);
   if (!existsSync(oldPath)) await repository.ask("worktree", "remove", "--", oldPath);
   const checkouts = await checkoutsOf(repository);
-  const branches = (await repository.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).split("\n");
+  const branches = await repository.branches();
   const isAsLeft =
     (await repository.commitOf(`refs/heads/${old}`)) === head && !checkouts.some(({ branch }) => branch === old);
   const branch = isAsLeft ? old : firstFree(old, (name) => branches.some((other) => isWithin(other, name)));
@@ -136,7 +135,7 @@ export async function unstow(
     await repository.run("worktree", "add", "--quiet", "--no-checkout", "--", makeParent(path), branch);
     made = { ...worktree, path, branch };
     const git = new Git(path, env);
-    copyFileSync(join(shelf.folder, "index"), join(await adminDirOf(git), "index"));
+    copyFileSync(join(shelf.folder, "index"), join(await git.adminDir(), "index"));
     await writeBlobs(git, manifest.omitted);
     rmSync(join(filesIn(shelf), ".git"), { force: true });
     await overlay(filesIn(shelf), path);

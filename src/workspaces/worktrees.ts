@@ -41,19 +41,19 @@ export async function planWorktree(
 ): Promise<WorktreePlan> {
   const { dir, name, root, start } = request;
   const git = new Git(dir, env);
-  const [gitDir, subfolder = "", commit, head, listing = ""] = await Promise.all([
+  const [gitDir, subfolder = "", commit, head, locals] = await Promise.all([
     git.commonDir(),
     git.ask("rev-parse", "--show-prefix"),
     git.ask("rev-parse", "--verify", "HEAD^{commit}"),
     git.ask("branch", "--show-current"),
-    git.ask("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"),
+    git.branches().catch(() => []),
   ]);
   if (!gitDir)
     throw new MusterError(`${dir} is not in a git repository. Choose one with --dir, or leave out --worktree.`);
   if (!commit)
     throw new MusterError(`The repository at ${dir} has no commits. Make a first commit, or leave out --worktree.`);
 
-  const branches = [...listing.split("\n").filter((local) => local !== start?.replaces), ...(start?.taken ?? [])];
+  const branches = [...locals.filter((local) => local !== start?.replaces), ...(start?.taken ?? [])];
   const clash = (wanted: string) => branches.find((branch) => isWithin(branch, wanted) || isWithin(wanted, branch));
   const branch = request.branch ?? firstFree(slug(name), (candidate) => Boolean(clash(candidate)));
   // git expands shorthand such as @{-1}, so the name must come back unchanged.

@@ -57,19 +57,22 @@ function contract(newStage) {
     },
   );
 
-  scene("a head that has moved is not merged, and its new commit says whose it is", async ({ stage, forge, read, reach }) => {
-    const number = await stage.open("work");
-    const seen = await read(number);
-    const pushed = await stage.push(number, "reviewer");
-    expect((await reach(number, "yes")).headSha).toBe(pushed);
-    expect(await forge.commits(seen)).toContainEqual({ sha: pushed, people: ["reviewer"] });
-    const error = await failureOf(forge.merge(seen, { sha: seen.headSha, method: "merge" }));
-    expect(error).toBeInstanceOf(MusterError);
-    expect(error).not.toBeInstanceOf(Unreachable);
-    expect(error.message).toContain("its head has moved");
-    expect((await failureOf(forge.merge(seen, { sha: "", method: "merge" }))).message).toContain("not known");
-    expect((await read(number)).state).toBe("open");
-  });
+  scene(
+    "a head that has moved is not merged, and its new commit says whose it is",
+    async ({ stage, forge, read, reach }) => {
+      const number = await stage.open("work");
+      const seen = await read(number);
+      const pushed = await stage.push(number, "reviewer");
+      expect((await reach(number, "yes")).headSha).toBe(pushed);
+      expect(await forge.commits(seen)).toContainEqual({ sha: pushed, people: ["reviewer"] });
+      const error = await failureOf(forge.merge(seen, { sha: seen.headSha, method: "merge" }));
+      expect(error).toBeInstanceOf(MusterError);
+      expect(error).not.toBeInstanceOf(Unreachable);
+      expect(error.message).toContain("its head has moved");
+      expect((await failureOf(forge.merge(seen, { sha: "", method: "merge" }))).message).toContain("not known");
+      expect((await read(number)).state).toBe("open");
+    },
+  );
 
   scene("a conflict is reported and refused", async ({ stage, forge, read, reach }) => {
     const number = await stage.open("work");

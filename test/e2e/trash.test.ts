@@ -209,7 +209,12 @@ test("a restore runs the setup again, but that cannot overwrite what was kept, n
 test("a restore that was killed goes on in its own folder and branch, and keeps edits made in between", async () => {
   await using world = new World();
   world.write("repo/.git/info/exclude", "node_modules\n");
-  await world.muster("repo", "add", "--setup", "mkdir -p node_modules/x; touch node_modules/x/y; if rm ~/hang; then sleep 600; fi");
+  await world.muster(
+    "repo",
+    "add",
+    "--setup",
+    "mkdir -p node_modules/x; touch node_modules/x/y; if rm ~/hang; then sleep 600; fi",
+  );
   const { dir } = await world.shell("a", "--worktree");
   sh(world, dir, "echo unsaved > notes");
   const before = stateOf(world, dir);
@@ -234,7 +239,10 @@ test("a restore does not run a setup script that was changed in the worktree", a
   const { dir } = await world.shell("a", "--worktree");
   sh(world, dir, "mkdir .muster node_modules; touch node_modules/x; echo 'touch ~/ran' > .muster/setup");
   await world.muster("archive", "a");
-  expect([(await world.muster("restore", "a")).setupProblem, world.file("ran")]).toEqual(["its script has not been allowed", undefined]);
+  expect([(await world.muster("restore", "a")).setupProblem, world.file("ran")]).toEqual([
+    "its script has not been allowed",
+    undefined,
+  ]);
 });
 
 test("a purge keeps commits whose branch has gone, and a deleted folder is made again from its branch", async () => {

@@ -22,6 +22,8 @@ const datedReview = review.extend({ commit_id: z.string(), submitted_at: z.strin
 
 const states = { approve: "APPROVED", changes: "REQUEST_CHANGES", comment: "COMMENT" };
 
+const isSubmitted = (state: string) => Object.values(states).includes(state);
+
 const commentsPath = ({ repo, number }: PullRef) => `${repoPath(repo)}/issues/${number}/comments`;
 
 export function giteaDesk(api: GiteaApi): ForgeDesk {
@@ -63,10 +65,7 @@ export function giteaDesk(api: GiteaApi): ForgeDesk {
         const reviews =
           user === me ? [] : await api.list(datedReview, reviewsPath({ repo: repository.full_name, number }));
         reviewed.push(
-          ...spanOf(
-            created_at,
-            reviews.find((one) => one.user === me && Object.values<string>(states).includes(one.state))?.submitted_at,
-          ),
+          ...spanOf(created_at, reviews.find((one) => one.user === me && isSubmitted(one.state))?.submitted_at),
         );
       }
       return { merged: own.flatMap((pull) => spanOf(pull.created_at, pull.pull_request.merged_at)), reviewed };
@@ -74,7 +73,7 @@ export function giteaDesk(api: GiteaApi): ForgeDesk {
 
     async hasReviewed(ref) {
       const [me, reviews] = await Promise.all([whoAmI(), api.list(datedReview, reviewsPath(ref))]);
-      return reviews.some(({ user, state }) => user === me && Object.values<string>(states).includes(state));
+      return reviews.some(({ user, state }) => user === me && isSubmitted(state));
     },
 
     async remark(ref, { text: body, review }) {

@@ -74,7 +74,10 @@ export function giteaForge(host: Host, token: () => Promise<string>): Forge {
 
     async byAuthors(repo, authors, which) {
       const pulls = await (which === "open" ? listOpen(repo) : listFinished(repo));
-      return listed(repo, pulls.filter(({ user }) => isAmong(authors, user)));
+      return listed(
+        repo,
+        pulls.filter(({ user }) => isAmong(authors, user)),
+      );
     },
 
     openDraft: ({ repo, branch, base, title, body }) =>
