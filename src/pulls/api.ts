@@ -3,6 +3,7 @@ import { type Caller, operation } from "../api/operation";
 import { MusterError } from "../common/errors";
 import { oneLine } from "../common/text";
 import type { Pull } from "../forge/forge";
+import { settingCommand } from "../repos/settings";
 import type { Repos } from "../repos/store";
 import { isWithin } from "../workspaces/folder";
 import type { Bots, Update } from "./bots";
@@ -206,8 +207,11 @@ export function pullApi(parts: Parts) {
       .input(changing.extend({ control: z.enum(repairControls) }))
       .handler(async ({ input, context: { caller } }) => {
         const work = await requireWork(input, caller);
-        if (input.control === "resume" && !repos.get(work.gitDir)?.settings.repair)
-          throw new MusterError("Repair is off for its repository. Switch it on with `muster repo set repair on`.");
+        const repo = repos.get(work.gitDir);
+        if (input.control === "resume" && repo && !repo.settings.repair)
+          throw new MusterError(
+            `Repair is off for ${repo.name}. Switch it on with ${settingCommand(repo.name, "repair", "on")}.`,
+          );
         if (input.dryRun) return present(work);
         repairer.control(work, input.control);
         await watcher.look(work.id);

@@ -5,6 +5,7 @@ import type { Commit, Forge, Host, Pull } from "../forge/forge";
 import { Recent } from "../forge/shared";
 import { tokenFor } from "../forge/tokens";
 import type { LoginEnvironment } from "../host/login-environment";
+import { settingCommand } from "../repos/settings";
 import type { Repo } from "../repos/store";
 import { forgeTracker, linearTracker } from "../tracker";
 import type { IssueTracker } from "../tracker/tracker";
@@ -13,7 +14,7 @@ export const hostOf = ({ settings: { forge, forge_url: url } }: Repo): Host | un
   forge === "none" ? undefined : { kind: forge, url };
 
 export const noForge = ({ name }: Repo): string =>
-  `Muster knows of no forge for ${name}. Name it with \`muster repo set forge github\` or \`muster repo set forge gitea\`.`;
+  `Muster knows of no forge for ${name}. Name it with ${settingCommand(name, "forge", "github")}, or gitea.`;
 
 /** One connection to each host, so that all of its repositories share its limits. */
 export class Forges {

@@ -5,6 +5,7 @@ import { oneLine } from "../common/text";
 import { Git } from "../git/git";
 import type { Environment } from "../host/run";
 import type { Start } from "../workspaces/worktrees";
+import { settingCommand } from "./settings";
 import type { Repo } from "./store";
 
 const fetchMs = 30_000;
@@ -91,7 +92,7 @@ async function startingPoint(repo: Repo, env: Environment, { isOffline = false }
   const commit = isBehind ? seen : local;
   if (commit) return { branch, commit, ...(isBehind && { remote }), isUnfetched: !isOffline };
   throw new MusterError(
-    `${repo.name} has no branch "${oneLine(branch)}". Name its base with \`muster repo set base\`.`,
+    `${repo.name} has no branch "${oneLine(branch)}". Name its base with ${settingCommand(repo.name, "base", "BRANCH")}.`,
   );
 }
 

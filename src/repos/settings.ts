@@ -1,7 +1,7 @@
 // A repository's settings. Several widen what happens unasked, so they live in the store and not in a file.
 import { z } from "zod";
 import { MusterError } from "../common/errors";
-import { oneLine } from "../common/text";
+import { oneLine, shellJoin } from "../common/text";
 import { argument, count, flag, word } from "../config/values";
 import { forgeKinds, mergeMethods } from "../forge/forge";
 import { isSlug } from "../forge/rest";
@@ -98,6 +98,10 @@ export function readSettings(typed: Record<string, string>): Partial<RepoSetting
   });
   return Object.fromEntries(entries);
 }
+
+/** For advice, which may be read in another repository's folder. */
+export const settingCommand = (repo: string, ...words: string[]): string =>
+  `\`${shellJoin(["muster", "repo", "set", repo, ...words])}\``;
 
 /** For a screen that lists them. `values` is null for free text. */
 export const describeSettings = () =>

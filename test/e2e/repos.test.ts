@@ -170,7 +170,7 @@ test("one task fans out over repositories and agents, or starts nowhere if any c
   expect(stdout.match(/(?<=Started ")[^"]+/g)).toEqual(
     ["repo-clerk", "repo-other", "second-clerk", "second-other"].map((end) => `rename-the-things-label-${end}`),
   );
-  expect(stderr).toContain("no forge");
+  expect(stderr).toContain("no forge for second. Name it with `muster repo set second forge github`");
   await until(() => heard(world).length === 4);
 });
 
