@@ -3,6 +3,7 @@ import { type Caller, operation } from "../api/operation";
 import { MusterError } from "../common/errors";
 import { oneLine } from "../common/text";
 import type { Pull } from "../forge/forge";
+import { settingCommand } from "../repos/settings";
 import type { Repos } from "../repos/store";
 import { isWithin } from "../workspaces/folder";
 import type { Bots, Update } from "./bots";
@@ -48,7 +49,6 @@ const detailsOf = (pull: Pull | null) => ({
 
 export function pullApi(parts: Parts) {
   const { repos, sessions, workspaces, works, reader, watcher, landing, repairer, bots } = parts;
-  const live = () => works.all().filter(({ id }) => workspaces.has(id));
 
   function present(work: Work) {
     const { id, gitDir, branch, task, pull, readySha, repairs } = work;
@@ -97,7 +97,7 @@ export function pullApi(parts: Parts) {
       wanted === undefined
         ? here.slice(0, 1).map(({ id }) => id)
         : [
-            ...new Map(live().flatMap(({ id, pull }) => (isIt(pull) ? [[pull?.url, id] as const] : []))).values(),
+            ...new Map(works.live().flatMap(({ id, pull }) => (isIt(pull) ? [[pull?.url, id] as const] : []))).values(),
             ...bots.all().filter(({ pull }) => isIt(pull)),
           ];
     if (matches.length === 1 && matches[0]) return matches[0];
@@ -132,7 +132,7 @@ export function pullApi(parts: Parts) {
       .input(z.object({ refresh: z.boolean().default(false) }))
       .handler(async ({ input }) => {
         if (input.refresh) await watcher.refresh();
-        return [...live().map(present), ...bots.all().map(presentUpdate)];
+        return [...works.live().map(present), ...bots.all().map(presentUpdate)];
       }),
 
     show: operation("read")
@@ -207,8 +207,11 @@ export function pullApi(parts: Parts) {
       .input(changing.extend({ control: z.enum(repairControls) }))
       .handler(async ({ input, context: { caller } }) => {
         const work = await requireWork(input, caller);
-        if (input.control === "resume" && !repos.get(work.gitDir)?.settings.repair)
-          throw new MusterError("Repair is off for its repository. Switch it on with `muster repo set repair on`.");
+        const repo = repos.get(work.gitDir);
+        if (input.control === "resume" && repo && !repo.settings.repair)
+          throw new MusterError(
+            `Repair is off for ${repo.name}. Switch it on with ${settingCommand(repo.name, "repair", "on")}.`,
+          );
         if (input.dryRun) return present(work);
         repairer.control(work, input.control);
         await watcher.look(work.id);

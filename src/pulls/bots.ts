@@ -4,20 +4,18 @@ import type { LiveConfig } from "../config/live";
 import type { Listed, Pull } from "../forge/forge";
 import type { LoginEnvironment } from "../host/login-environment";
 import type { Steering } from "../messages/steering";
-import { fetchBranch } from "../repos/remote";
 import type { Repo, Repos } from "../repos/store";
 import { specSchema } from "../sessions/schema";
 import { Documents } from "../store/documents";
 import type { EventBody, EventLog } from "../store/events";
-import type { WorkspaceStore } from "../workspaces/store";
-import { retireBranch } from "./branch";
+import { startOn } from "./existing";
 import { type Forges, hostOf } from "./forges";
 import { refusal } from "./landing";
 import { summaryOf, whyMoved, whyNotGreen } from "./plan";
 import { readUntilRechecked, Stillness, settleMs } from "./standing";
 import type { Works } from "./store";
 import type { Tasks } from "./tasks";
-import { isWithinLevel, type Level, levelOf, refusalOf } from "./updates";
+import { isWithinLevel, type Level, levelOf, refusalOf, whyNotOnlyUpdate } from "./updates";
 
 type Parts = {
   steering: Steering;
@@ -26,7 +24,6 @@ type Parts = {
   config: LiveConfig;
   login: LoginEnvironment;
   repos: Repos;
-  workspaces: WorkspaceStore;
   works: Works;
   forges: Forges;
   tasks: Tasks;
@@ -112,10 +109,12 @@ export class Bots {
       const isSettled = this.stillness.of(pull) >= settleMs(this.parts.config.current().pull_poll_seconds);
       const refused = refusalOf(listed, finished, bots);
       const isRed = summaryOf(pull).checks === "failed";
+      const beyond = whyNotOnlyUpdate(await this.parts.forges.commitsOf(repo, pull), pull.headSha, bots);
       // A session that was ended early may have left anything on the branch.
       const forUser = [
         !isWithinLevel(level, most) && `a ${level} update waits for you`,
         this.isMarked(pull.url) && "it has had its session, and waits for you",
+        beyond && `${beyond}, so it waits for you`,
         isRed && !repo.settings.repair && "its checks have failed, and repair is off",
       ].find(Boolean);
       const decide = async (): Promise<string> => {
@@ -149,7 +148,7 @@ export class Bots {
   }
 
   private liveWorks({ gitDir }: Repo) {
-    return this.parts.works.all().filter((work) => work.gitDir === gitDir && this.parts.workspaces.has(work.id));
+    return this.parts.works.live().filter((work) => work.gitDir === gitDir);
   }
 
   private async mergePinned(repo: Repo, pull: Pull): Promise<void> {
@@ -164,10 +163,7 @@ export class Bots {
       return "its checks have failed; it is fixed after the update before it";
     const hold = this.parts.steering.whyHeld();
     if (hold) return `its checks have failed; its fix is held, as ${hold}`;
-    const commit = await fetchBranch(repo, branch, await login.get());
-    // A bot uses one branch name again and again, and the last one of it may still be here.
-    await retireBranch(repo, branch, await login.get());
-    const start = { base: { branch: repo.settings.base, remote: repo.settings.remote, commit }, taken: [] };
+    const start = await startOn(repo, { branch, base: repo.settings.base }, await login.get());
     const settings = config.current();
     const spec = specSchema.parse({ agent: settings.default_agent });
     await tasks.start({ repo, spec, name: `update-${number}`, title, branch, fixing: { start, update } }, settings);

@@ -1,9 +1,11 @@
 import { MusterError } from "../common/errors";
 import { keepSecret } from "../common/secrets";
 import { connectForge } from "../forge";
-import type { Forge, Host } from "../forge/forge";
+import type { Commit, Forge, Host, Pull } from "../forge/forge";
+import { Recent } from "../forge/shared";
 import { tokenFor } from "../forge/tokens";
 import type { LoginEnvironment } from "../host/login-environment";
+import { settingCommand } from "../repos/settings";
 import type { Repo } from "../repos/store";
 import { forgeTracker, linearTracker } from "../tracker";
 import type { IssueTracker } from "../tracker/tracker";
@@ -12,13 +14,14 @@ export const hostOf = ({ settings: { forge, forge_url: url } }: Repo): Host | un
   forge === "none" ? undefined : { kind: forge, url };
 
 export const noForge = ({ name }: Repo): string =>
-  `Muster knows of no forge for ${name}. Name it with \`muster repo set forge github\` or \`muster repo set forge gitea\`.`;
+  `Muster knows of no forge for ${name}. Name it with ${settingCommand(name, "forge", "github")}, or gitea.`;
 
 /** One connection to each host, so that all of its repositories share its limits. */
 export class Forges {
   /** Set by the plugins, which are built on top of this. */
   pluginTracker?: (name: string, repo: Pick<Repo, "name" | "dir">) => IssueTracker;
   private readonly known = new Map<string, Forge>();
+  private readonly commits = new Recent<Commit[]>();
 
   constructor(private readonly login: LoginEnvironment) {}
 
@@ -34,6 +37,14 @@ export class Forges {
     const forge = this.known.get(key) ?? connectForge(host, token);
     this.known.set(key, forge);
     return forge;
+  }
+
+  /** Asks once for each head. A list without it was made just before or after a push, and is not kept. */
+  async commitsOf(repo: Repo, pull: Pull): Promise<Commit[]> {
+    const key = `${pull.url} ${pull.headSha}`;
+    const commits = this.commits.get(key) ?? (await this.of(repo).commits(pull));
+    if (commits.some(({ sha }) => sha === pull.headSha)) this.commits.set(key, commits);
+    return commits;
   }
 
   async trackerOf(repo: Repo): Promise<IssueTracker> {
