@@ -17,7 +17,7 @@ const exportPage = 1000;
 const addFilters = (command: Command) =>
   command
     .argument("[words...]", "search their ids, titles and texts")
-    .option("-k, --kind <kind>", "review, pr, design, mention, task, outreach, ticket or workstream")
+    .option("-k, --kind <kind>", "only those of this kind, such as review, pr or task")
     .option("-s, --state <state>", "only those in this state");
 
 /** Other people's words must not become links, images or tags. */

@@ -1,6 +1,9 @@
-// Each kind of item, and the states that it goes through.
+// Each kind of item: the states that it goes through, and what they mean for the day.
 import { MusterError } from "../common/errors";
 import { oneLine } from "../common/text";
+
+/** Whose move it is. An open state that has none is left out of the day's summary. */
+export type Standing = "needsUser" | "underWay" | "awaitsOthers";
 
 type Machine = {
   /** Where each open state may go, besides the exits. The first is where an item starts. */
@@ -9,13 +12,20 @@ type Machine = {
   exits: string[];
   /** Where each finished state may go back to. */
   finished: Record<string, string[]>;
+  standings: Partial<Record<Standing, string[]>>;
+  /** The states that count as an achievement, each with its word in a stand-up. */
+  achievements: Record<string, string>;
+  /** For a kind that has the state `delegated`: where it goes with a report, and without one. */
+  afterDelegation?: { reported: string; abandoned: string };
+  /** Its title is other people's words, which must not reach more readers than they were meant for. */
+  isPrivate?: boolean;
 };
 
 const freely = (...states: string[]) =>
   Object.fromEntries(states.map((state) => [state, states.filter((other) => other !== state)]));
 
 /** `answered` is the state once the user has given their opinion. */
-const reviewing = (answered: string): Machine => ({
+const reviewing = (answered: string, achievement: string): Machine => ({
   open: {
     requested: ["delegated", "prepared", answered],
     delegated: ["requested", "prepared", answered],
@@ -25,20 +35,35 @@ const reviewing = (answered: string): Machine => ({
   },
   exits: ["closed", "dismissed"],
   finished: { closed: ["requested"], dismissed: ["requested"] },
+  standings: { needsUser: ["requested", "rereview-requested", "prepared"] },
+  achievements: { [answered]: achievement },
+  afterDelegation: { reported: "prepared", abandoned: "requested" },
 });
 
+const finishing = { done: "Finished" };
+
 const machines = {
-  review: reviewing("reviewed"),
+  review: reviewing("reviewed", "Reviewed"),
   pr: {
     open: freely("draft", "awaiting-review", "failing", "changes-requested", "approved"),
     exits: ["merged", "closed", "dismissed"],
     finished: { merged: [], closed: ["awaiting-review"], dismissed: ["awaiting-review"] },
+    standings: {
+      needsUser: ["failing", "changes-requested", "approved"],
+      underWay: ["draft"],
+      awaitsOthers: ["awaiting-review"],
+    },
+    achievements: { merged: "Merged" },
   },
-  design: reviewing("commented"),
+  design: reviewing("commented", "Commented on"),
   mention: {
     open: { new: ["surfaced", "delegated"], surfaced: ["delegated"], delegated: ["surfaced"] },
     exits: ["done", "dismissed"],
     finished: { done: ["new"], dismissed: ["new"] },
+    standings: { needsUser: ["new", "surfaced"] },
+    achievements: finishing,
+    afterDelegation: { reported: "surfaced", abandoned: "surfaced" },
+    isPrivate: true,
   },
   task: {
     open: {
@@ -49,11 +74,16 @@ const machines = {
     },
     exits: ["dropped"],
     finished: { done: ["accepted"], declined: ["proposed"], dropped: ["proposed"] },
+    standings: { needsUser: ["proposed", "reported"], underWay: ["accepted"] },
+    achievements: finishing,
+    afterDelegation: { reported: "reported", abandoned: "accepted" },
   },
   outreach: {
     open: { draft: ["sent"], sent: ["replied", "no-reply", "done"], replied: ["sent", "done"] },
     exits: ["dropped"],
     finished: { done: [], "no-reply": ["replied"], dropped: ["draft"] },
+    standings: { needsUser: ["replied"], underWay: ["draft"], awaitsOthers: ["sent"] },
+    achievements: finishing,
   },
   ticket: {
     open: freely("todo", "in-progress", "in-review"),
@@ -63,14 +93,22 @@ const machines = {
       cancelled: ["todo", "in-progress", "in-review"],
       dismissed: ["todo"],
     },
+    standings: { underWay: ["in-progress", "in-review"] },
+    achievements: finishing,
   },
-  workstream: { open: freely("active", "paused"), exits: ["done"], finished: { done: ["active"] } },
+  workstream: {
+    open: freely("active", "paused"),
+    exits: ["done"],
+    finished: { done: ["active"] },
+    standings: {},
+    achievements: finishing,
+  },
 } satisfies Record<string, Machine>;
 
 export type Kind = keyof typeof machines;
 export const kinds = Object.keys(machines) as [Kind, ...Kind[]];
 
-const machineOf = (kind: Kind): Machine => machines[kind];
+export const machineOf = (kind: Kind): Machine => machines[kind];
 
 export const firstState = (kind: Kind): string => Object.keys(machineOf(kind).open)[0] ?? "";
 export const isOpenState = (kind: Kind, state: string): boolean => Object.hasOwn(machineOf(kind).open, state);

@@ -1,9 +1,10 @@
 import { oneLine } from "../common/text";
 import type { InboxEntry } from "../inbox/inbox";
+import { machineOf, type Standing } from "../ledger/machines";
 import type { Item } from "../ledger/tables";
 import type { SessionView } from "../sessions/schema";
 
-export type Line = { id: string; text: string };
+type Line = { id: string; text: string };
 
 type Facts = {
   inbox: InboxEntry[];
@@ -16,21 +17,11 @@ type Facts = {
   problems: string[];
 };
 
-const verbs: Record<string, string> = { merged: "Merged", reviewed: "Reviewed", commented: "Commented on" };
-const waitsForUser = [
-  "requested",
-  "rereview-requested",
-  "prepared",
-  "new",
-  "surfaced",
-  "proposed",
-  "reported",
-  "replied",
-  "failing",
-  "changes-requested",
-  "approved",
-];
-const waitsForOthers = ["awaiting-review", "sent"];
+const stands =
+  (standing: Standing) =>
+  ({ kind, state }: Item) =>
+    machineOf(kind).standings[standing]?.includes(state);
+const achievementOf = ({ kind, state }: Item) => machineOf(kind).achievements[state];
 
 /** The day at a glance. Pure. */
 export function todayOf({ inbox, sessions, open, moved, merged, problems }: Facts) {
@@ -39,41 +30,40 @@ export function todayOf({ inbox, sessions, open, moved, merged, problems }: Fact
   const held = open.filter(({ sessionId }) => sessionId);
   const free = open.filter(({ sessionId }) => !sessionId);
   const isAsked = ({ id }: Item) => inbox.some(({ item }) => item === id);
-  const done = moved.filter(({ state }) => state in verbs || state === "done");
+  const done = moved.filter(achievementOf);
   const otherMerges = merged.filter(({ url }) => !done.some((item) => item.url === url));
-  const underWay = [
-    ...held,
-    ...free.filter(({ state }) => ["in-progress", "in-review", "draft", "accepted"].includes(state)),
-  ];
-  const waiting = free.filter(({ state }) => waitsForOthers.includes(state));
+  const underWay = free.filter(stands("underWay"));
+  const waiting = free.filter(stands("awaitsOthers"));
   const busy = sessions.filter(
     ({ id, status }) => status === "working" && !held.some(({ sessionId }) => sessionId === id),
   );
 
-  // Other people read it, so what they wrote to the user stays out.
-  const told = (items: Item[]) => items.filter(({ kind }) => kind !== "mention");
+  const told = (items: Item[]) => items.filter(({ kind }) => !machineOf(kind).isPrivate);
   const sections: [string, string[]][] = [
     [
       "Done",
       [
-        ...told(done).map(({ state, title }) => `${verbs[state] ?? "Finished"}: ${title}`),
+        ...told(done).map((item) => `${achievementOf(item)}: ${item.title}`),
         ...otherMerges.map(({ title }) => `Merged: ${oneLine(title)}`),
       ],
     ],
-    ["Today", told(underWay).map(({ title }) => title)],
-    ["Waiting on others", waiting.map(({ title }) => title)],
+    ["Today", told([...held, ...underWay]).map(({ title }) => title)],
+    ["Waiting on others", told(waiting).map(({ title }) => title)],
   ];
   return {
     needsYou: [
       ...inbox.map(({ id, session, text }): Line => ({ id, text: `${session}: ${text}` })),
-      ...free.filter((item) => waitsForUser.includes(item.state) && !isAsked(item)).map(line),
+      ...free
+        .filter(stands("needsUser"))
+        .filter((item) => !isAsked(item))
+        .map(line),
     ],
     inFlight: [
       ...held.map(
         ({ id, title, sessionId }): Line => ({ id, text: `${title} (with "${names.get(sessionId ?? "")}")` }),
       ),
       ...busy.map(({ name, reason }): Line => ({ id: name, text: reason })),
-      ...[...underWay.filter(({ sessionId }) => !sessionId), ...waiting].map(line),
+      ...[...underWay, ...waiting].map(line),
     ],
     done: [
       ...done.map(line),

@@ -8,6 +8,7 @@ import { checkoutsOf } from "../../git/checkouts";
 import { Git } from "../../git/git";
 import type { LoginEnvironment } from "../../host/login-environment";
 import type { Ledger } from "../../ledger/ledger";
+import { machineOf } from "../../ledger/machines";
 import type { Item } from "../../ledger/tables";
 import { repairText } from "../../pulls/briefs";
 import type { Forges } from "../../pulls/forges";
@@ -160,7 +161,7 @@ export async function place(parts: PlaceParts, { type, item, repo, pull, session
   });
   const isPushed = type.may.includes("push") || type.may.includes("draft");
   // A branch and a draft are seen by more people than a message or a page was meant for.
-  const title = isPushed && (item.kind === "mention" || item.kind === "design") ? "" : item.title;
+  const title = isPushed && (machineOf(item.kind).isPrivate || item.kind === "design") ? "" : item.title;
   const name = `${type.name}-${pull ? `${slug(repo.name)}-${pull.number}` : nameFor(title || item.kind)}`;
   if (!isPushed) {
     const free = firstFree(name, (taken) => sessions.find(taken) !== undefined);

@@ -3,6 +3,7 @@ import { Timers } from "../../common/async";
 import { MusterError } from "../../common/errors";
 import type { Log } from "../../host/log";
 import type { Ledger } from "../../ledger/ledger";
+import { machineOf } from "../../ledger/machines";
 import type { Item } from "../../ledger/tables";
 import type { verdicts } from "../../proposals/actions";
 import type { Proposals } from "../../proposals/proposals";
@@ -13,18 +14,6 @@ import { headOf, type PlaceParts } from "./places";
 
 export type Report = { summary: string; details?: string; verdict?: (typeof verdicts)[number] };
 
-const afterReport: Partial<Record<Item["kind"], string>> = {
-  review: "prepared",
-  design: "prepared",
-  task: "reported",
-  mention: "surfaced",
-};
-const withoutReport: typeof afterReport = {
-  review: "requested",
-  design: "requested",
-  task: "accepted",
-  mention: "surfaced",
-};
 const afterTurnMs = 1500;
 
 /** A review with a verdict becomes a proposal, for the commit that was read. */
@@ -48,7 +37,7 @@ export async function takeReport(
     { by, detail: [summary, details].filter(Boolean).join("\n\n"), news: "prompt" },
     { sessionId: null },
   );
-  ledger.follow(item.id, afterReport[item.kind] ?? item.state, { by });
+  ledger.follow(item.id, machineOf(item.kind).afterDelegation?.reported ?? item.state, { by });
   return { item: item.id, proposal: proposal?.id ?? null };
 }
 
@@ -115,7 +104,7 @@ export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
         { by: "muster", detail: "its session was removed before it reported", news: "routine" },
         { sessionId: null },
       );
-      ledger.follow(item.id, withoutReport[item.kind] ?? item.state, { by: "muster" });
+      ledger.follow(item.id, machineOf(item.kind).afterDelegation?.abandoned ?? item.state, { by: "muster" });
     }
   });
   return {
