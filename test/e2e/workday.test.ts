@@ -209,12 +209,16 @@ test("a session is lent to a task under a guard, is reminded of it after compact
     "\ufeff---\r\nEffort: high\r\nmay: read\r\n---\r\n\r\nAudit the licences.\r\n",
   );
   world.write("muster/delegations/broken.md", "---\nmay: [everything]\n---\nGo.");
+  world.write("muster/delegations/misspelt.md", "---\neffort: hgih\n---\nGo.");
   await addForge(world);
   await world.muster("new", "a", "--prompt", "hello");
   await until(async () => (await world.session("a")).contextTokens);
   await world.reach("a", "idle");
   const { id } = await world.muster("ledger", "add", "task", "Check the licences");
   expect(await world.refusal("delegate", "broken", id)).toContain("broken.md is not a valid type");
+  expect(await world.refusal("delegate", "misspelt", id)).toMatch(
+    /misspelt\.md has the effort "hgih".*Choose from: .*high/,
+  );
   expect(await world.refusal("delegate", "audit", id, "--agent", "shell")).toContain("cannot be held");
   expect(await world.refusal("delegate", "fix-my-pr", id)).toContain("one of your own pull requests");
 

@@ -18,6 +18,7 @@ import { nameFor, type Tasks } from "../../pulls/tasks";
 import { fetchBranch, fetchPullHead } from "../../repos/remote";
 import type { Repo } from "../../repos/store";
 import { type Session, specSchema } from "../../sessions/schema";
+import { detectAgents } from "../../upkeep/detect";
 import { factsOf } from "../../upkeep/facts";
 import { whyInUse } from "../../upkeep/plan";
 import type { RefreshParts } from "../../upkeep/refresh";
@@ -65,6 +66,16 @@ export async function situationOf(
 export const headOf = async ({ workspaces, login }: PlaceParts, { workspaceId }: Session) =>
   new Git(workspaces.get(workspaceId).dir, await login.get()).commitOf("HEAD");
 
+/** The agent is asked, since its levels change with its version. One that does not say is taken to know any. */
+async function checkEffort(parts: PlaceParts, { file, effort }: DelegationType, agent: string): Promise<void> {
+  if (!file || !effort) return;
+  const [{ efforts = [] } = {}] = await detectAgents(parts, [agent]);
+  if (efforts.length > 0 && !efforts.includes(effort))
+    throw new MusterError(
+      `${file} has the effort "${effort}", which ${agent} lacks. Choose from: ${efforts.join(", ")}.`,
+    );
+}
+
 /** Refuses what cannot be done, and changes nothing. */
 export async function checkPlacement(
   parts: PlaceParts,
@@ -82,7 +93,7 @@ export async function checkPlacement(
   if (type.name === "review" && !pull && item.kind !== "design")
     throw new MusterError(`${item.id} is not a pull request or a design. Use investigate.`, "usage");
   if (pull && pull.state !== "open") throw new MusterError(`${item.id} is ${pull.state}. There is nothing left to do.`);
-  if (!session) return;
+  if (!session) return checkEffort(parts, type, name);
   if (session.spec.guard?.role) throw new MusterError("The orchestrator takes no tasks. Leave out --session.");
   const work = parts.works.get(session.workspaceId);
   if (type.may.includes("push") && !(isOnPull ? work?.pull?.url === pull?.url : work?.task))

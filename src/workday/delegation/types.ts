@@ -11,7 +11,15 @@ import investigate from "./types/investigate.md" with { type: "text" };
 import newWork from "./types/new-work.md" with { type: "text" };
 import review from "./types/review.md" with { type: "text" };
 
-export type DelegationType = { name: string; brief: string; effort?: string; may: Grant[]; rules?: string };
+/** `file` is set if it is the user's own. */
+export type DelegationType = {
+  name: string;
+  brief: string;
+  effort?: string;
+  may: Grant[];
+  rules?: string;
+  file?: string;
+};
 
 const builtIn = new Map(Object.entries({ review, "fix-my-pr": fixMyPr, investigate, "new-work": newWork }));
 
@@ -76,7 +84,7 @@ function definitionOf(dir: string, wanted: string): DelegationType {
   if (!file)
     throw new MusterError(`There is no type "${oneLine(wanted)}". Choose from: ${typeNames(dir).join(", ")}.`, "usage");
   try {
-    return read(name, readConfigFile(file));
+    return { ...read(name, readConfigFile(file)), file };
   } catch (error) {
     throw new MusterError(`${file} is not a valid type: ${oneLine(messageOf(error), 300)}. Fix or remove it.`);
   }
