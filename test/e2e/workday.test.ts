@@ -208,6 +208,8 @@ test("a session is lent to a task under a guard, is reminded of it after compact
     "muster/delegations/Audit.md",
     "\ufeff---\r\nEffort: high\r\nmay: read\r\n---\r\n\r\nAudit the licences.\r\n",
   );
+  world.write("muster/delegations/rules/All.md", "Write in English.\r\n");
+  world.write("muster/delegations/rules/audit.md", "Skip the vendored code.\n");
   world.write("muster/delegations/broken.md", "---\nmay: [everything]\n---\nGo.");
   world.write("muster/delegations/misspelt.md", "---\neffort: hgih\n---\nGo.");
   await addForge(world);
@@ -224,6 +226,8 @@ test("a session is lent to a task under a guard, is reminded of it after compact
 
   await world.muster("delegate", "audit", id, "--session", "a");
   expect((await asked(world, "Audit the licences.")).history.join()).toContain("hello");
+  await asked(world, "Write in English.");
+  await asked(world, "Skip the vendored code.");
   expect(await world.refusal("delegate", "audit", id)).toContain("--update");
   await world.muster("delegate", "audit", id, "--update", "And the fonts");
   await asked(world, "And the fonts");

@@ -65,15 +65,21 @@ const filesIn = (dir: string) =>
 
 export const typeNames = (dir: string): string[] => [...new Set([...builtIn.keys(), ...filesIn(dir).keys()])];
 
-/** Lines that are added to a type's briefs, without replacing the type. */
-export const rulesFile = (dir: string, name: string): string => join(dir, "rules", `${name}.md`);
+/** Lines that are added to a type's briefs, without replacing the type. Those of `all` go into every brief. */
+export const rulesFile = (dir: string, name: string): string =>
+  filesIn(join(dir, "rules")).get(name) ?? join(dir, "rules", `${name}.md`);
 
 export function findType(dir: string, wanted: string): DelegationType {
   const type = definitionOf(dir, wanted);
-  const rules = readConfigFile(rulesFile(dir, type.name))
-    .replace(/\r| ?<!--.*?-->/g, "")
-    .trim();
-  return rules ? { ...type, rules } : type;
+  const rules = [...new Set(["all", type.name])]
+    .map((name) =>
+      readConfigFile(rulesFile(dir, name))
+        .replace(/\r| ?<!--.*?-->/g, "")
+        .trim(),
+    )
+    .filter(Boolean)
+    .join("\n");
+  return { ...type, rules };
 }
 
 /** The user's own file takes a built-in type's place. */
