@@ -14,6 +14,15 @@ import { type Home, scan } from "./scan";
 
 type Pricing = { prices: Config["prices"] };
 
+async function measure<Period extends string>(
+  state: string,
+  periods: Record<Period, number>,
+  prices: Config["prices"],
+) {
+  const paths = pathsIn(state);
+  return (await import("./impact")).measureImpact(readOnly(paths.history), readOnly(paths.database), periods, prices);
+}
+
 const errands = {
   async scan(state: string, { homes }: { homes: Home[] }) {
     const paths = pathsIn(state);
@@ -23,16 +32,14 @@ const errands = {
     return { unread: await scan(db, homes, Forgotten.read(paths.forgotten), (progress) => say({ progress })) };
   },
 
-  async impact(state: string, wish: Pricing & { since: number }) {
-    const paths = pathsIn(state);
-    return (await import("./impact")).measureImpact(readOnly(paths.history), readOnly(paths.database), wish);
-  },
+  impact: async (state: string, { since, prices }: Pricing & { since: number }) =>
+    (await measure(state, { period: since }, prices)).period,
 
   /** What budgets and the watchdog go by. */
   async spending(state: string, { prices }: Pricing) {
     const now = Date.now();
-    const month = await errands.impact(state, { prices, since: midnightOf(now, new Date(now).getDate() - 1) });
-    const week = await errands.impact(state, { prices, since: midnightOf(now, 6) });
+    const periods = { month: midnightOf(now, new Date(now).getDate() - 1), week: midnightOf(now, 6) };
+    const { month, week } = await measure(state, periods, prices);
     const days = month.by.day.map(({ name, cost }) => ({ name, cost }));
     return {
       days,

@@ -41,23 +41,24 @@ const [outside, learning] = ["(outside Muster)", "(learning)"];
 // Every time zone's midnight falls on a quarter of an hour.
 const quarterMs = 15 * 60_000;
 
-export function measureImpact(
-  index: Database,
-  store: Database,
-  { since, prices }: { since: number; prices: Config["prices"] },
-): Impact {
-  const [stintAt, price] = [stintFinder(store), pricer(prices)];
-  const conversations = new Map(
-    index
-      .query<{ id: number; name: string; dir: string | null }, []>("SELECT * FROM conversations")
-      .all()
-      .map((row) => [row.id, row]),
-  );
-  const merged = new Map(store.query("SELECT workspace_id, name FROM deliveries").values() as [string, string][]);
-  const [total, days] = [nothing("total"), new Map<number, string>()];
-  const groups = Object.fromEntries(groupings.map((by) => [by, new Map()])) as Record<Grouping, Map<string, Total>>;
+/** The totals of one period. `merged` has the pull request of each workspace that led to one. */
+class Tally {
+  private readonly total = nothing("total");
+  private readonly days = new Map<number, string>();
+  private readonly groups = Object.fromEntries(groupings.map((by) => [by, new Map()])) as Record<
+    Grouping,
+    Map<string, Total>
+  >;
 
-  function totalsFor(stint: Partial<Stint> | undefined, dir: string | null, at: number, model?: string): Total[] {
+  constructor(
+    readonly since: number,
+    private readonly merged: Map<string, string>,
+  ) {}
+
+  /** Those that something at that time counts for. */
+  totalsFor(stint: Partial<Stint> | undefined, dir: string | null, at: number, model?: string): Total[] {
+    if (at < this.since) return [];
+    const { total, days, groups, merged } = this;
     const quarter = Math.floor(at / quarterMs);
     if (!days.has(quarter)) days.set(quarter, dayOf(at));
     const names = {
@@ -78,6 +79,41 @@ export function measureImpact(
     }
     return totals;
   }
+
+  get impact(): Impact {
+    const { total, groups } = this;
+    const order = (by: Grouping) => (a: Total, b: Total) =>
+      by === "day" ? a.name.localeCompare(b.name) : b.cost - a.cost || tokensIn(b) - tokensIn(a);
+    const own = groups.type.get("orchestrator") ?? nothing("");
+    // A share of the cost would be wrong while some of it is not known.
+    const share = total.unpriced > 0 || total.cost === 0 ? tokensIn(own) / tokensIn(total) : own.cost / total.cost;
+    return {
+      total,
+      by: Object.fromEntries(groupings.map((by) => [by, [...groups[by].values()].sort(order(by))])) as Impact["by"],
+      orchestratorShare: Number.isNaN(share) ? null : share,
+      unpricedModels: [...groups.model.values()].flatMap(({ name, unpriced }) => (unpriced > 0 ? name : [])),
+    };
+  }
+}
+
+/** The impact since each of these times, from one reading of the requests. */
+export function measureImpact<Period extends string>(
+  index: Database,
+  store: Database,
+  periods: Record<Period, number>,
+  prices: Config["prices"],
+): Record<Period, Impact> {
+  const [stintAt, price] = [stintFinder(store), pricer(prices)];
+  const conversations = new Map(
+    index
+      .query<{ id: number; name: string; dir: string | null }, []>("SELECT * FROM conversations")
+      .all()
+      .map((row) => [row.id, row]),
+  );
+  const merged = new Map(store.query("SELECT workspace_id, name FROM deliveries").values() as [string, string][]);
+  const tallies = Object.values<number>(periods).map((start) => new Tally(start, merged));
+  const since = Math.min(...tallies.map((tally) => tally.since));
+  const totalsFor: Tally["totalsFor"] = (...what) => tallies.flatMap((tally) => tally.totalsFor(...what));
 
   const columns =
     "conversation, at, model, input, output, cache_read AS cacheRead, cache_write AS cacheWrite, cache_write_hour AS cacheWriteHour, busy_ms AS busyMs";
@@ -107,15 +143,8 @@ export function measureImpact(
     for (const sum of totalsFor({ session: learning, repo: learning, type: learning }, null, at, learning))
       sum.cost += cost;
 
-  const order = (by: Grouping) => (a: Total, b: Total) =>
-    by === "day" ? a.name.localeCompare(b.name) : b.cost - a.cost || tokensIn(b) - tokensIn(a);
-  const own = groups.type.get("orchestrator") ?? nothing("");
-  // A share of the cost would be wrong while some of it is not known.
-  const share = total.unpriced > 0 || total.cost === 0 ? tokensIn(own) / tokensIn(total) : own.cost / total.cost;
-  return {
-    total,
-    by: Object.fromEntries(groupings.map((by) => [by, [...groups[by].values()].sort(order(by))])) as Impact["by"],
-    orchestratorShare: Number.isNaN(share) ? null : share,
-    unpricedModels: [...groups.model.values()].flatMap(({ name, unpriced }) => (unpriced > 0 ? name : [])),
-  };
+  return Object.fromEntries(Object.keys(periods).map((name, at) => [name, tallies[at]?.impact])) as Record<
+    Period,
+    Impact
+  >;
 }
