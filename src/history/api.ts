@@ -95,7 +95,7 @@ export function historyApi(parts: Parts) {
           .all(input.conversation);
         if (!found || other)
           throw new MusterError(
-            "That is not the id of one conversation. Give all of it, as `muster search` prints it.",
+            `${other ? "Several conversations' ids start" : "No conversation's id starts"} like that. Search again with --open and a hit's number, or take the whole id from \`muster search --json\`.`,
           );
         const { agent, name: conversation, dir } = found;
         if (!holderOf(conversation)) {

@@ -71,6 +71,7 @@ test("search takes any text as words, and a talkative conversation hides no othe
   ]);
   expect(await world.refusal("search")).toContain("some words");
   expect(await world.refusal("search", "redirect", "--open", "2")).toContain("no hit 2");
+  expect(await world.refusal("search", "--open", "no-such-id")).toMatch(/No conversation's id.*search --json/);
 });
 
 test("a hit is resumed in a real Claude Code from the terminal UI, which also shows the cost", async () => {
