@@ -5,7 +5,8 @@ import { shellJoin } from "../common/text";
 import { print, table } from "./output";
 
 async function check(_options: unknown, command: Command): Promise<void> {
-  const { problems, keys, ...report } = await (await connect()).api.config.check({ dir: process.cwd() });
+  const { config } = (await connect()).api;
+  const { problems, keys, ...report } = await config.check({ dir: process.cwd() });
   const { resolveBindings } = await import("../tui/keys/bindings");
   problems.push(...resolveBindings(keys, report.file).problems);
   if (problems.length > 0) throw new MusterError(`${problems.join("\n")}\nThe rest of the config is in use.`);
@@ -16,12 +17,14 @@ async function check(_options: unknown, command: Command): Promise<void> {
     String(value),
     pinnedBy.has(key) ? `(from ${pinnedBy.get(key)})` : "",
   ]);
+  const tables = (await config.effective()).filter(({ key }) => key.includes("."));
+  const rows = [...settings, ...tables.map(({ key, value }) => [key, value])];
   const agents = report.agents.map(({ name, argv, variables, problem }) =>
     [`${name}:`, shellJoin(argv), variables.length > 0 && `with ${variables.join(", ")} set`, problem]
       .filter(Boolean)
       .join("\n  "),
   );
-  print(command, report, () => [`${report.file} is valid.`, table(settings), ...agents].join("\n\n"));
+  print(command, { ...report, tables }, () => [`${report.file} is valid.`, table(rows), ...agents].join("\n\n"));
 }
 
 async function set(key: string, value: string | undefined, command: Command): Promise<void> {

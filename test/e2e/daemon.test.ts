@@ -270,6 +270,7 @@ describe("the config", () => {
     await until(() => world.file("argv") === `${argv.join("\n")}\n`);
     const { stdout } = await world.run(["config", "check"]);
     expect(stdout).toContain(`'${world.path("my agent")}' --search --no-daemon`);
+    expect(stdout).toMatch(/^budget\.daily +0[\s\S]*^learning\.at +18:30/m);
     expect(stdout).not.toContain("hunter2");
   });
 
