@@ -1,12 +1,13 @@
 // One poll of Slack, in a bounded number of requests. What it has no room for stays in the cursor.
 import { z } from "zod";
+import { dayMs } from "../common/clock";
 import { oneLine } from "../common/text";
 import { parseJson } from "../forge/service";
 import type { Chat, ChatMessage, Thread } from "./chat";
 import type { SlackApi } from "./slack-api";
 import type { SlackDirectory } from "./slack-directory";
 import { dmPosition, dmsFrom, readDms } from "./slack-dms";
-import { dayMs, readPage, type Said, type Stretch, search, stretch, sweep, tsOf } from "./slack-reading";
+import { readPage, type Said, type Stretch, search, stretch, sweep, tsOf } from "./slack-reading";
 import { readable, usersIn } from "./slack-text";
 
 const position = z.object({ mentions: sweep, dms: dmPosition, threads: z.array(stretch) });

@@ -1,11 +1,11 @@
 // Slack's three ways to read messages, each of which can stop and go on in a later poll.
 import { z } from "zod";
+import { dayMs } from "../common/clock";
 import { nextCursor, nullOnCode, type SlackApi } from "./slack-api";
 
 export const timestamp = z.string().regex(/^\d+\.\d+$/);
 export const tsOf = (time: number): string => (time / 1000).toFixed(6);
 const timeOf = (ts: string): number => Number(ts) * 1000;
-export const dayMs = 86_400_000;
 
 const message = z.object({
   ts: timestamp,

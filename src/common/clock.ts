@@ -14,5 +14,6 @@ export const systemClock: Clock = {
 
 export const minuteMs = 60_000;
 export const hourMs = 60 * minuteMs;
+export const dayMs = 24 * hourMs;
 
 export const iso = (at: number): string => new Date(at).toISOString();

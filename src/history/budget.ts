@@ -74,35 +74,27 @@ export class Budget {
   }
 
   get alerts(): InboxSource {
-    const about = { kind: "alert", session: "budget", sessionId: "", detail: "" } as const;
+    const alert = (key: string, text: string, choices: string[] = [], act = () => {}) =>
+      ({
+        id: shortId("b", key),
+        kind: "alert",
+        session: "budget",
+        sessionId: "",
+        text,
+        detail: "",
+        choices,
+        act,
+      }) as const;
     const entries: InboxSource["entries"] = () => {
       const last = this.stored.get("last");
       if (!last || !this.isSet) return [];
-      const [overrun, models] = [this.whyHeld(), last.unpricedModels.join(", ")];
+      const [overrun, models, today] = [this.whyHeld(), last.unpricedModels.join(", "), dayOf(Date.now())];
       const waive = () => this.save({ ...last, waivedOn: dayOf(Date.now()) });
+      const held = `Jobs, repairs, check-ins and learning are held, as ${overrun}.`;
+      const unpriced = `Your budget does not count ${models}, for which there is no price. Add one under [prices].`;
       return [
-        ...(overrun
-          ? [
-              {
-                ...about,
-                id: shortId("b", dayOf(Date.now())),
-                text: `Jobs, repairs, check-ins and learning are held, as ${overrun}.`,
-                choices: ["go on today"],
-                act: waive,
-              },
-            ]
-          : []),
-        ...(models
-          ? [
-              {
-                ...about,
-                id: shortId("b", models),
-                text: `Your budget does not count ${models}, for which there is no price. Add one under [prices].`,
-                choices: [],
-                act() {},
-              },
-            ]
-          : []),
+        ...(overrun ? [alert(today, held, ["go on today"], waive)] : []),
+        ...(models ? [alert(models, unpriced)] : []),
       ];
     };
     return { changed: this.changed, entries };

@@ -1,12 +1,12 @@
 // How long pull requests take, against the weeks before Muster. It says what changed, and not why.
-import { hourMs, iso } from "../common/clock";
+import { dayMs, hourMs, iso } from "../common/clock";
 import { messageOf } from "../common/errors";
 import type { Span, Timings } from "../forge/forge";
 import { type Forges, hostOf } from "../pulls/forges";
 import type { Repos } from "../repos/store";
 import type { EventLog } from "../store/events";
 
-const weekMs = 7 * 24 * hourMs;
+const weekMs = 7 * dayMs;
 const baselineWeeks = 13;
 
 function summarise(spans: Span[], from: number, until: number) {

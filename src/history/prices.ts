@@ -1,4 +1,5 @@
 import { calcPrice } from "@pydantic/genai-prices";
+import { dayMs } from "../common/clock";
 import type { Config } from "../config/schema";
 
 export type Tokens = { input: number; output: number; cacheRead: number; cacheWrite: number; cacheWriteHour: number };
@@ -6,7 +7,6 @@ type Rates = Tokens;
 
 // Some prices rise with the size of the request. They do so at multiples of this.
 const bandTokens = 8000;
-const dayMs = 86_400_000;
 
 /** Dollars for each token. The library is slow, so it is asked for rates once, and not for each request. */
 function listRates(model: string, promptTokens: number, at: number): Rates | undefined {

@@ -159,13 +159,17 @@ export function knowledgeApi({ knowledge, sessions, paths }: Parts) {
           throw new MusterError(`${mostPending} facts wait for review already. The user must review some first.`);
         const by = caller.kind === "session" ? `session ${sessions.get(caller.sessionId)?.name}` : caller.kind;
         const fact: Fact = {
-          ...{ id: newId("f"), subject: entity, predicate, value, source: input.source ?? "the user", authority, by },
-          ...{
-            state: isConfirmed ? "confirmed" : "pending",
-            addedAt: Date.now(),
-            since: since ? startOf(since) : Date.now(),
-            until: null,
-          },
+          id: newId("f"),
+          subject: entity,
+          predicate,
+          value,
+          source: input.source ?? "the user",
+          authority,
+          by,
+          state: isConfirmed ? "confirmed" : "pending",
+          addedAt: Date.now(),
+          since: since ? startOf(since) : Date.now(),
+          until: null,
           supersedes: input.supersedes ? knowledge.fact(input.supersedes).id : null,
         };
         knowledge.add(fact, isUser ? names : undefined);

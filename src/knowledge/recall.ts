@@ -1,11 +1,11 @@
-import { hourMs } from "../common/clock";
+import { dayMs } from "../common/clock";
 import { dayOf } from "../common/periods";
 import { withoutMentions } from "../common/text";
 import { authorities, type Fact, fold, type Knowledge, singleValued } from "./store";
 
 // On the low side, so that the budget is not overrun.
 const charsPerToken = 3;
-const staleMs = 180 * 24 * hourMs;
+const staleMs = 180 * dayMs;
 
 const cited = ({ id, subject, predicate, value, source, authority, since }: Fact) =>
   `- ${subject} ${predicate}: ${value} [${id}; ${authority}; ${source}; since ${dayOf(since)}]`;

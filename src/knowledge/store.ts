@@ -1,6 +1,6 @@
 import type { Database } from "bun:sqlite";
 import { Topic } from "../common/async";
-import { hourMs } from "../common/clock";
+import { dayMs } from "../common/clock";
 import { MusterError } from "../common/errors";
 import { oneLine } from "../common/text";
 import type { Migrations } from "../store/database";
@@ -50,7 +50,7 @@ export type Fact = {
   supersedes: string | null;
 };
 
-const lapseMs = 30 * 24 * hourMs;
+const lapseMs = 30 * dayMs;
 
 /** A subject has only one of each of these at a time. */
 export const singleValued = ["owner", "lead", "manager", "team", "title", "timezone", "status", "channel", "location"];
@@ -124,22 +124,10 @@ export class Knowledge {
   add(fact: Fact, aliases?: string[]): void {
     this.commit({ type: "knowledge.added", factId: fact.id }, () => {
       if (aliases) this.name(fact.subject, aliases);
-      const { id, subject, predicate, value, source, authority, by, state, addedAt, since, until, supersedes } = fact;
-      this.db.run("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", [
-        id,
-        subject,
-        predicate,
-        value,
-        source,
-        authority,
-        by,
-        state,
-        addedAt,
-        since,
-        until,
-        supersedes,
-      ]);
-      if (state === "confirmed") this.supersede(fact);
+      const values =
+        "$id, $subject, $predicate, $value, $source, $authority, $by, $state, $addedAt, $since, $until, $supersedes";
+      this.db.query(`INSERT INTO facts VALUES (${values})`).run(fact);
+      if (fact.state === "confirmed") this.supersede(fact);
     });
   }
 

@@ -53,7 +53,7 @@ export function gatherEvidence(
     ),
     ...rows(
       store,
-      `SELECT unixepoch(at) * 1000, unixepoch(at) * 1000 AS at, 'trouble' AS section, body AS text FROM events
+      `SELECT unixepoch(at) * 1000 AS at, 'trouble' AS section, body AS text FROM events
        WHERE seq > (SELECT max(seq) FROM events) - 50000 AND unixepoch(at) * 1000 >= ?
        AND body ->> 'type' IN ('message.failed', 'message.unconfirmed', 'pull.repair', 'proposal.failed', 'proposal.rejected', 'watchdog.episodes', 'config.rejected')`,
     ),

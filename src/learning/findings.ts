@@ -1,6 +1,7 @@
 // What is asked of the model, and what is believed of its answer. Pure.
 import { z } from "zod";
 import { oneLine } from "../common/text";
+import { fold } from "../knowledge/store";
 import { visibleText } from "../proposals/actions";
 import type { Evidence } from "./digest";
 import type { Lesson } from "./lessons";
@@ -31,13 +32,8 @@ export type Finding = z.output<typeof findingSchema> & { seen: number };
 export const timesIn = (evidence: Evidence[], quote: string): number =>
   evidence.filter(({ text }) => text.includes(quote)).length;
 
-const plain = (text: string) =>
-  text
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]+/gu, " ")
-    .trim();
 const isSame = (a: Pick<Lesson, "quote" | "text">, b: Pick<Lesson, "quote" | "text">) =>
-  plain(a.text) === plain(b.text) || plain(a.quote).includes(plain(b.quote)) || plain(b.quote).includes(plain(a.quote));
+  fold(a.text) === fold(b.text) || fold(a.quote).includes(fold(b.quote)) || fold(b.quote).includes(fold(a.quote));
 
 /** Undefined if the answer is not findings at all. `dropped` says why, for each that is not kept. */
 export function readFindings(
@@ -51,7 +47,7 @@ export function readFindings(
   if (!listed) return undefined;
   const [kept, dropped]: [Finding[], string[]] = [[], []];
   for (const { data } of listed.slice(0, 50).map((one) => findingSchema.safeParse(one))) {
-    const seen = data && plain(data.quote).length >= shortestQuote ? timesIn(shown, data.quote) : 0;
+    const seen = data && fold(data.quote).length >= shortestQuote ? timesIn(shown, data.quote) : 0;
     const twin = data && earlier.find((lesson) => isSame(lesson, data));
     if (!data) dropped.push("one was not in the form asked for");
     else if (seen === 0) dropped.push(`"${data.title}": its quotation is not in the digest`);

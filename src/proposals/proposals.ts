@@ -1,5 +1,5 @@
 import type { Database } from "bun:sqlite";
-import { type Clock, hourMs, minuteMs } from "../common/clock";
+import { type Clock, dayMs, minuteMs } from "../common/clock";
 import { MusterError, messageOf } from "../common/errors";
 import { redacted } from "../common/secrets";
 import { newId, oneLine } from "../common/text";
@@ -48,7 +48,7 @@ export class Proposals extends ProposalStore {
   /** The same action twice is one proposal. A standing rule that covers it has it performed at once. */
   async propose(wish: Wish): Promise<Proposal> {
     const proposal = this.add(wish);
-    const today = () => this.settledSince(this.clock.now() - 24 * hourMs).concat(this.live());
+    const today = () => this.settledSince(this.clock.now() - dayMs).concat(this.live());
     const hasRoom = ({ id, perDay }: Rule) =>
       new Set(today().flatMap((one) => (one.approvedBy === id ? one.id : []))).size < perDay;
     const rule = proposal.state === "pending" && this.rules.all().find((one) => covers(one, proposal) && hasRoom(one));

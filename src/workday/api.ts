@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { operation } from "../api/operation";
 import { MusterError } from "../common/errors";
-import { newId } from "../common/text";
 import { word } from "../config/values";
 import { wakeCommand } from "../host/awake";
 import type { Inbox } from "../inbox/inbox";
@@ -133,7 +132,7 @@ export function workdayApi(parts: Parts) {
           const orders = standingOrders(desk.staff.policy());
           books.startRehearsal();
           const { telling } = await summon(parts, "rehearsal", { isFresh: true });
-          parts.events.commit({ type: "workday.rehearsal" }, telling(`${orders}\n\n${text}`, newId("m")));
+          parts.events.commit({ type: "workday.rehearsal" }, telling(`${orders}\n\n${text}`));
         }
         return { session: rehearse ? "rehearsal" : "orchestrator", text };
       }),

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { oneLine, shellJoin } from "../common/text";
 import { type Environment, run } from "../host/run";
 import { lastLineOf, runBounded } from "../host/script";
+import type { Outcome } from "./user-command";
 
 const checkMs = 30_000;
 /** Long enough to approve it in a browser. */
@@ -43,7 +44,7 @@ async function withoutFile<T>(file: string, work: () => Promise<T>): Promise<T> 
 }
 
 /** Logs a profile in, unless its session can still issue credentials. */
-export async function ensureAwsLogin(profile: string, env: Environment): Promise<{ isOk: boolean; text: string }> {
+export async function ensureAwsLogin(profile: string, env: Environment): Promise<Outcome> {
   const program = Bun.which("aws", { PATH: env.PATH ?? "" });
   if (!program) return { isOk: false, text: "aws is not on PATH. Install version 2 of the AWS CLI." };
   const aws = [program, `--profile=${profile}`];

@@ -62,8 +62,7 @@ export class CheckIns {
   async tick(): Promise<void> {
     const { settings, clock, calendar, notebook, staff } = this.desk;
     const now = clock.now();
-    if (settings().workday.orchestrator === "none" || !calendar().isWorking(now) || !staff.orchestrator().isFree)
-      return;
+    if (settings().workday.orchestrator === "none" || !calendar().isWorking(now) || !staff.isOrchestratorFree()) return;
     const last = notebook.get("checkIn");
     const isToday = last?.day === calendar().dayOf(now);
     const state = {

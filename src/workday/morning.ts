@@ -5,12 +5,12 @@ import type { CheckIns } from "./check-ins";
 import type { Desk } from "./ports";
 import { describeStep } from "./setup-steps";
 import type { Sources } from "./sources";
+import type { Outcome } from "./user-command";
 
-export type MorningStep = { step: string; isOk: boolean; text: string };
+type MorningStep = Outcome & { step: string };
 
-type Result = Omit<MorningStep, "step">;
-
-const unless = (problem: string | undefined, text: string): Result => ({ isOk: !problem, text: problem ?? text });
+const done = (text: string): Outcome => ({ isOk: true, text });
+const unless = (problem: string | undefined, text: string): Outcome => ({ isOk: !problem, text: problem ?? text });
 
 export class Morning {
   private readonly turns = new Turns();
@@ -51,21 +51,20 @@ export class Morning {
     });
   }
 
-  private steps(dryRun: boolean): [string, () => Promise<Result>][] {
+  private steps(dryRun: boolean): [string, () => Promise<Outcome>][] {
     const { settings, clock, calendar, outside, staff, ledger } = this.desk;
     const { setup, orchestrator } = settings().workday;
-    const doing = (plan: string, act: () => Promise<Result>) =>
-      dryRun ? async () => unless(undefined, `would ${plan}`) : act;
+    const doing = (plan: string, act: () => Promise<Outcome>) => (dryRun ? async () => done(`would ${plan}`) : act);
     const seconds = Math.ceil((calendar().hoursOf(clock.now()).end - clock.now()) / 1000);
 
     // A desktop or a server has no need of it, so its lack is no failure.
     const stayAwake = async () =>
-      unless(undefined, seconds > 0 ? ((await outside.keepAwake(seconds)) ?? "until the evening") : "the day is over");
+      done(seconds > 0 ? ((await outside.keepAwake(seconds)) ?? "until the evening") : "the day is over");
     const read = async () => {
       await this.sources.poll();
       const failing = this.sources.states().flatMap(({ name, problem }) => (problem ? `${name}: ${problem}` : []));
       // The watchdog reports a source that stays down.
-      return unless(undefined, failing.join("; ") || "read");
+      return done(failing.join("; ") || "read");
     };
     const refresh = async () => {
       const { lines, problems } = await staff.refresh({ dryRun });
@@ -73,17 +72,17 @@ export class Morning {
     };
     const withinBudget = (act: () => Promise<string>) => async () => {
       const hold = staff.whyHeld();
-      return unless(undefined, hold ? `held, as ${hold}` : await act());
+      return done(hold ? `held, as ${hold}` : await act());
     };
     const drain = withinBudget(
       async () => staff.drain(ledger.held(), { dryRun }).join(", ") || "no session has work in flight",
     );
     const chores = withinBudget(() => this.checkIns.send("morning").then(() => "started"));
 
-    const steps: [string, () => Promise<Result>][] = [
+    const steps: [string, () => Promise<Outcome>][] = [
       ["keep awake", doing("keep the machine awake until the evening", stayAwake)],
       ["network", doing("wait for the network", async () => unless(await outside.awaitNetwork(), "up"))],
-      ...setup.map((step): [string, () => Promise<Result>] => [
+      ...setup.map((step): [string, () => Promise<Outcome>] => [
         describeStep(step),
         doing("run", () => outside.runStep(step)),
       ]),

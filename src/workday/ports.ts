@@ -14,6 +14,7 @@ import type { Wiki } from "../wiki/wiki";
 import type { Calendar } from "./calendar";
 import type { Notebook } from "./notebook";
 import type { Notifier } from "./notifiers";
+import type { Outcome } from "./user-command";
 import type { Finding } from "./watchdog/alerts";
 
 export type Services = {
@@ -31,12 +32,12 @@ export type Outside = {
   /** Each returns what went wrong, if anything. */
   keepAwake(seconds: number): Promise<string | undefined>;
   awaitNetwork(): Promise<string | undefined>;
-  runStep(step: SetupStep): Promise<{ isOk: boolean; text: string }>;
+  runStep(step: SetupStep): Promise<Outcome>;
 };
 
 export type Staff = {
-  /** `isFree` if it is idle, with nothing queued and nobody typing; or is not there yet. */
-  orchestrator(): { isFree: boolean };
+  /** Whether it is idle, with nothing queued and nobody typing; or is not there yet. */
+  isOrchestratorFree(): boolean;
   /** Starts it if need be, and returns how to queue a message. `isNew` if its conversation has had none. */
   summon(how: { isFresh: boolean }): Promise<{ isNew: boolean; telling(text: string, messageId: string): Change }>;
   /** Why no model may be woken unasked. */

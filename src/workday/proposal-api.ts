@@ -31,10 +31,29 @@ const wishSchema = z.object({
   reason: z.string().max(2000).optional(),
 });
 
-export const presentProposal = ({ id, action, itemId, by, reason, state, createdAt, ...end }: Proposal) => ({
-  ...{ id, state, headline: headlineOf(action), text: textOf(action), detail: detailOf(action), action },
-  ...{ item: itemId, by, reason, createdAt: iso(createdAt) },
-  ...{ approvedBy: end.approvedBy ?? null, outcome: end.outcome ?? null },
+export const presentProposal = ({
+  id,
+  action,
+  itemId,
+  by,
+  reason,
+  state,
+  createdAt,
+  approvedBy,
+  outcome,
+}: Proposal) => ({
+  id,
+  state,
+  headline: headlineOf(action),
+  text: textOf(action),
+  detail: detailOf(action),
+  action,
+  item: itemId,
+  by,
+  reason,
+  createdAt: iso(createdAt),
+  approvedBy: approvedBy ?? null,
+  outcome: outcome ?? null,
 });
 
 const mostListed = 200;

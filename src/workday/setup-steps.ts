@@ -7,9 +7,7 @@ import { lastLineOf, runBounded } from "../host/script";
 import type { Launcher } from "../sessions/launcher";
 import { specSchema } from "../sessions/schema";
 import { ensureAwsLogin } from "./aws-sso";
-import { runUserCommand } from "./user-command";
-
-type Outcome = { isOk: boolean; text: string };
+import { type Outcome, runUserCommand } from "./user-command";
 
 const loginCheckMs = 30_000;
 const commandMs = 5 * 60_000;

@@ -69,7 +69,7 @@ export async function summon(parts: StaffParts, role: Role, { isFresh }: { isFre
   const sessionId = session.id;
   return {
     isNew,
-    telling: (text: string, id: string) => messages.adding({ sessionId, text, isCommand: false, isUrgent: false }, id),
+    telling: (text: string, id?: string) => messages.adding({ sessionId, text, isCommand: false, isUrgent: false }, id),
   };
 }
 
@@ -111,11 +111,11 @@ export function realStaff(parts: StaffParts): Staff {
   }
 
   return {
-    orchestrator() {
+    isOrchestratorFree() {
       const session = sessionIn(parts, "orchestrator");
       // One that the user has stopped stays so until the next morning.
       const isAtRest = !session || ["idle", "asleep", "exited"].includes(views.of(session).status);
-      return { isFree: isAtRest && !(session && (messages.next(session.id) || viewers.isDriven(session.id))) };
+      return isAtRest && !(session && (messages.next(session.id) || viewers.isDriven(session.id)));
     },
 
     whyHeld: () => parts.steering.whyHeld(),

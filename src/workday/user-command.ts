@@ -3,8 +3,10 @@ import { oneLine } from "../common/text";
 import type { Environment } from "../host/run";
 import { lastLineOf, runBounded } from "../host/script";
 
+export type Outcome = { isOk: boolean; text: string };
+
 /** Runs a command from the config in the home folder. `text` is its last line, or why it failed. */
-export async function runUserCommand(argv: string[], env: Environment, timeoutMs: number) {
+export async function runUserCommand(argv: string[], env: Environment, timeoutMs: number): Promise<Outcome> {
   const { code, output, isTimedOut } = await runBounded(argv, {
     env: withoutTokens(env),
     cwd: env.HOME ?? "/",

@@ -76,7 +76,7 @@ function office(start, written = {}) {
     awaitNetwork: async () => undefined,
   };
   const staff = {
-    orchestrator: () => ({ isFree: true }),
+    isOrchestratorFree: () => true,
     whyHeld: () => undefined,
     summon: async ({ isFresh }) => ({
       isNew: isFresh,

@@ -1,6 +1,5 @@
 import { Turns } from "../../common/async";
 import { MusterError, messageOf } from "../../common/errors";
-import { newId } from "../../common/text";
 import { Unreachable } from "../../forge/forge";
 import type { Item } from "../../ledger/tables";
 import type { Steering } from "../../messages/steering";
@@ -64,7 +63,7 @@ export class Delegator {
       });
       const { name } = sessions.require(sessionId);
       const delegation = { type: type.name, at: Date.now(), sha: pull?.headSha, sessionId };
-      const telling = messages.adding({ sessionId, text, isCommand: false, isUrgent: false }, newId("m"));
+      const telling = messages.adding({ sessionId, text, isCommand: false, isUrgent: false });
       ledger.note(
         item.id,
         "handed over",

@@ -44,6 +44,9 @@ export type Placement = {
   agent?: string;
 };
 
+/** Rather than on a branch of its own. */
+const worksOnPull = ({ may }: DelegationType) => may.includes("push") && !may.includes("draft");
+
 /** What the agent needs to know of the pull request, if the item is one. */
 export async function situationOf(
   { forges, login }: PlaceParts,
@@ -84,7 +87,7 @@ export async function checkPlacement(
   const { name, canBeGuarded } = findAgent(session?.spec.agent ?? agent ?? parts.config.current().default_agent);
   if (!canBeGuarded)
     throw new MusterError(`${name} cannot be held to what a delegated task may do. Choose another with --agent.`);
-  const isOnPull = type.may.includes("push") && !type.may.includes("draft");
+  const isOnPull = worksOnPull(type);
   if (isOnPull && (item.kind !== "pr" || !pull || pull.isFromFork))
     throw new MusterError(
       `${type.name} is for one of your own pull requests, from a branch of the repository itself. ${item.id} is not one.`,
@@ -131,7 +134,7 @@ async function freeBranch({ gitDir }: Repo, branch: string, tip: string, git: Gi
 export async function place(parts: PlaceParts, { type, item, repo, pull, session, agent }: Placement): Promise<string> {
   const { config, sessions, workspaces, lifecycle, works, tasks, login, notebook } = parts;
   const guard = { may: type.may };
-  const isOnPull = pull && type.may.includes("push") && !type.may.includes("draft");
+  const isOnPull = pull && worksOnPull(type);
   const tried = pull ? causesOf(pull, { unchangedMs: Infinity }).map(({ key }) => key) : [];
   if (session) {
     const work = works.get(session.workspaceId);

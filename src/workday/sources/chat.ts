@@ -1,11 +1,11 @@
 import type { Chat, ChatMessage } from "../../chat/chat";
-import { hourMs } from "../../common/clock";
+import { dayMs } from "../../common/clock";
 import type { Item } from "../../ledger/tables";
 import type { Wiki } from "../../wiki/wiki";
 import type { Desk } from "../ports";
 
 const by = "slack";
-const watchedMs = 14 * 24 * hourMs;
+const watchedMs = 14 * dayMs;
 const mostThreads = 50;
 const mostRemembered = 500;
 

@@ -1,5 +1,5 @@
 // What the watchdog finds wrong with one session. Pure.
-import { hourMs, minuteMs } from "../../common/clock";
+import { dayMs, hourMs, minuteMs } from "../../common/clock";
 import type { SessionView } from "../../sessions/schema";
 import type { Calendar } from "../calendar";
 import type { Finding } from "./alerts";
@@ -48,7 +48,7 @@ export function findingsIn(view: SessionView, times: Times, calendar: Calendar, 
       `"${name}" has had a background job for 4 working hours.`,
     ],
     [
-      times.largeSince && now - times.largeSince >= 24 * hourMs,
+      times.largeSince && now - times.largeSince >= dayMs,
       `context ${conversationId}`,
       `"${name}" has had over 300,000 tokens of context for a day. \`muster restart --new\` starts afresh.`,
     ],
