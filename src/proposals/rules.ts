@@ -19,5 +19,7 @@ export function covers(rule: Rule, { action, isNudge, itemId }: Proposal): boole
   if (action.type !== rule.type || !(rule.text === null ? isNudge : action.text === rule.text)) return false;
   if (action.type === "slack") return action.channel === rule.place;
   const { host, repo, number } = action.pull;
-  return `${host}/${repo}` === rule.place && itemId === `pr:${repo}#${number}`;
+  // Forges ignore letter case in a repository's name.
+  const isSame = (a: string, b: string | null) => a.toLowerCase() === b?.toLowerCase();
+  return isSame(`${host}/${repo}`, rule.place) && isSame(`pr:${repo}#${number}`, itemId);
 }

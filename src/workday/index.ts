@@ -15,7 +15,7 @@ import { usableFolder } from "../workspaces/folder";
 import { Books } from "./books";
 import { Calendar } from "./calendar";
 import { Day } from "./day";
-import { Delegator, type DelegatorParts } from "./delegation/delegator";
+import { Delegator, type DelegatorParts, repoOf } from "./delegation/delegator";
 import { followHolders } from "./delegation/reports";
 import { Notebook, notebookMigrations } from "./notebook";
 import { type OutsideParts, realOutside } from "./outside";
@@ -52,9 +52,7 @@ export function buildWorkday(below: Parts) {
       return output;
     },
     delegate: ({ as, text, ...rest }) => delegator.start({ ...rest, type: as, note: text }, "user", rest),
-    mergeMethod: ({ host, repo }) =>
-      repos.all().find(({ settings }) => settings.forge_url === host && settings.project === repo)?.settings
-        .merge_method ?? "merge",
+    mergeMethod: (pull) => repoOf(repos, pull)?.settings.merge_method ?? "merge",
   };
   const { ledger, notebook } = parts;
   const proposals = new Proposals(db, events, systemClock, performerFor(outside, hands));

@@ -14,6 +14,14 @@ export type Request = { type: string; item: string; repo?: string; session?: str
 
 const mostAtOnce = 3;
 
+/** Forges ignore letter case in a repository's name. */
+export const repoOf = (repos: Repos, pull: Item["fields"]["pull"]): Repo | undefined =>
+  repos
+    .all()
+    .find(
+      ({ settings }) => settings.forge_url === pull?.host && settings.project.toLowerCase() === pull.repo.toLowerCase(),
+    );
+
 /** Hands items to agents. */
 export class Delegator {
   private readonly turns = new Turns();
@@ -106,7 +114,12 @@ export class Delegator {
         item.kind === "review"
           ? (["review", "reviews", item.fields.headSha] as const)
           : (["fix-my-pr", "fix_my_prs", item.fields.trouble] as const);
-      if (item.sessionId || item.fields.startedFor === cause || !this.repoOf(item)?.settings[setting]) continue;
+      if (
+        item.sessionId ||
+        item.fields.startedFor === cause ||
+        !repoOf(this.parts.repos, item.fields.pull)?.settings[setting]
+      )
+        continue;
       if (ledger.held().length >= mostAtOnce) return;
       ledger.amend(item.id, { fields: { startedFor: cause } });
       try {
@@ -133,21 +146,12 @@ export class Delegator {
     return held.map(reminder).join("\n\n") || undefined;
   }
 
-  private repoOf({ fields: { pull } }: Item): Repo | undefined {
-    return this.parts.repos
-      .all()
-      .find(
-        ({ settings }) =>
-          settings.forge_url === pull?.host && settings.project.toLowerCase() === pull.repo.toLowerCase(),
-      );
-  }
-
   private async repoFor(item: Item, name: string | undefined, dir: string | undefined): Promise<Repo> {
     const { repos } = this.parts;
     const [only, another] = repos.all();
     const wish = name ?? dir;
     const repo = item.fields.pull
-      ? this.repoOf(item)
+      ? repoOf(this.parts.repos, item.fields.pull)
       : wish
         ? await repos.require({ name, dir: wish.startsWith("/") ? wish : "/" })
         : another
