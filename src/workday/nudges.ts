@@ -3,6 +3,7 @@ import type { Action } from "../proposals/actions";
 import type { Desk } from "./ports";
 
 const most = { pr: 3, outreach: 2 };
+const stamp = { by: "muster", news: "routine" } as const;
 
 function nudgeFor({ fields: { pull, thread } }: Item): Action | undefined {
   if (pull)
@@ -42,6 +43,11 @@ export async function proposeNudges({ ledger, proposals, clock, calendar }: Desk
         isNudge: true,
         reason: `no answer yet; reminder ${nudges.length + 1}`,
       });
-    else ledger.follow(item.id, "no-reply", { by: "muster", news: "routine" });
+    else if (item.kind === "outreach") ledger.follow(item.id, "no-reply", stamp);
+    else if (!ledger.history(item.id).some(({ what }) => what === "unanswered"))
+      ledger.note(item.id, "unanswered", {
+        ...stamp,
+        detail: `${most.pr} reminders had no effect. Another reviewer may help.`,
+      });
   }
 }

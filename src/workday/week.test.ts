@@ -263,13 +263,14 @@ test("a rejected reminder stays so, a push voids a prepared review, and a withdr
   expect([world.ledger.get(id).state, world.proposals.live()]).toEqual(["closed", []]);
 });
 
-test("a rule sends a pull request's three reminders, however its repository is spelt", async () => {
+test("a rule sends a pull request's three reminders, however its repository is spelt, and then another reviewer is suggested", async () => {
   const world = office("2027-03-29T09:00+02:00", { poll_minutes: 60, quiet_check_in_hours: 0 });
   const rule = { id: "r-1", type: "comment", place: `${host}/Owner/Shop`, text: null, perDay: 3 };
   world.proposals.rules.saving(rule).write();
   world.addPull({ author: "owner" });
   await world.clock.runUntil("2027-04-05T19:00+02:00");
   expect(world.remarks.map((remark) => remark.slice(0, 3))).toEqual(["Tue", "Wed", "Thu"]);
+  expect(world.told.filter(({ text }) => text.includes("Another reviewer"))).toHaveLength(1);
 }, 60_000);
 
 test("trouble that clears and comes back is two alerts", async () => {
