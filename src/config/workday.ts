@@ -75,6 +75,13 @@ export const workdaySettings = z
     morning: flag.prefault(true).describe("Do the morning run at the start of each day."),
     setup: z.array(setupStep).default([]).describe("Steps of the morning run: logins and commands."),
     poll_minutes: amount.pipe(z.number().min(0.01)).prefault(5).describe("How often sources are read."),
+    projects: z
+      .preprocess(
+        (value) => (typeof value === "string" ? value.split(",") : value),
+        z.array(word.regex(/^[\w.*-]+\/[\w.*-]+$/, 'must be OWNER/NAME, such as "acme/shop" or "acme/*"')),
+      )
+      .default([])
+      .describe("The ledger takes pull requests only from these, such as acme/*. Without this, from all."),
     orchestrator: word.optional().describe("The orchestrator's agent, or none. Without this, the default agent."),
     model: name.optional().describe("The orchestrator's model."),
     effort: name.optional().describe("The orchestrator's effort."),

@@ -273,6 +273,16 @@ test("a rule sends a pull request's three reminders, however its repository is s
   expect(world.told.filter(({ text }) => text.includes("Another reviewer"))).toHaveLength(1);
 }, 60_000);
 
+test("only the listed projects' pull requests come in, and one that is there already is still followed", async () => {
+  const world = office("2027-03-29T09:00+02:00");
+  world.addPull({ repo: "hobby/game", author: "reviewer", isRequested: true });
+  await world.clock.runUntil("2027-03-29T09:10+02:00");
+  world.settings().workday.projects = workdaySettings.parse({ projects: "other/one, ACME/*" }).projects;
+  for (const repo of ["Acme/.github", "acme-labs/shop", "hobby/game"]) world.addPull({ repo, author: "owner" });
+  await world.clock.runUntil("2027-03-29T09:20+02:00");
+  expect(world.ledger.list({}).map(({ id }) => id)).toEqual(["pr:Acme/.github#2", "review:hobby/game#1"]);
+});
+
 test("trouble that clears and comes back is two alerts", async () => {
   const world = office("2027-03-29T09:00+02:00");
   for (const [hour, isTroubled] of [
@@ -303,9 +313,13 @@ test.each([
   expect(workdaySettings.parse(written)).toMatchObject(meant);
 });
 
-test.each([{ start: "25:00" }, { end: "6:00" }, { days: "weekly" }, { days: [] }, { time_zone: "Mars" }])(
-  "%j is refused",
-  (written) => {
-    expect(workdaySettings.safeParse(written).success).toBe(false);
-  },
-);
+test.each([
+  { start: "25:00" },
+  { end: "6:00" },
+  { days: "weekly" },
+  { days: [] },
+  { time_zone: "Mars" },
+  { projects: ["acme"] },
+])("%j is refused", (written) => {
+  expect(workdaySettings.safeParse(written).success).toBe(false);
+});

@@ -15,13 +15,18 @@ function stateOf(pull: Pull): string {
 }
 
 /** Review requests and the user's own pull requests on one host. It keeps no cursor, as it reads all that is open. */
-export async function readForge({ ledger, outside }: Desk, host: string, forge: Forge): Promise<void> {
+export async function readForge({ ledger, outside, settings }: Desk, host: string, forge: Forge): Promise<void> {
   const { requested, authored } = await forge.involving();
   const idOf = (kind: string, { repo, number }: Headline) => `${kind}:${repo}#${number}`;
-  const listed = new Map<string, Headline>([
-    ...requested.map((one) => [idOf("review", one), one] as const),
-    ...authored.map((one) => [idOf("pr", one), one] as const),
-  ]);
+  const globs = settings().workday.projects.map((pattern) => new Bun.Glob(pattern));
+  const isInScope = (repo: string) => globs.length === 0 || globs.some((glob) => glob.match(repo.toLowerCase()));
+  // One that is open in the ledger is followed to its end, or it would pass for a withdrawn request.
+  const listed = new Map<string, Headline>(
+    [
+      ...requested.map((one) => [idOf("review", one), one] as const),
+      ...authored.map((one) => [idOf("pr", one), one] as const),
+    ].filter(([id, { repo }]) => isInScope(repo) || ledger.get(id)?.isOpen),
+  );
   const known = (["review", "pr"] as const)
     .flatMap((kind) => ledger.list({ kind }))
     .filter(({ fields }) => fields.pull?.host === host);
