@@ -73,8 +73,9 @@ export function addWorkdayCommands(program: Command): void {
   program
     .command("status")
     .description("what needs you, what is in flight, what got done, and a stand-up draft")
-    .action(async (_options, command: Command) => {
-      const today = await (await workday()).status();
+    .argument("[workstream]", "only what is part of this one")
+    .action(async (workstream: string | undefined, _options, command: Command) => {
+      const today = await (await workday()).status({ workstream });
       print(command, today, () =>
         describeToday(today)
           .map(([heading, lines]) => [heading, ...lines].join("\n  "))

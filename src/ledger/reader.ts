@@ -58,6 +58,13 @@ export class LedgerReader {
     return this.select("items WHERE moved_at >= ? ORDER BY moved_at DESC LIMIT ?", at, limit);
   }
 
+  /** Whatever is part of it or arose from it, at any depth, newest first. */
+  within(id: string): Item[] {
+    const inside = `WITH RECURSIVE inside (id) AS (VALUES (?1) UNION SELECT source FROM item_links JOIN inside ON target = inside.id
+                    WHERE type IN ('part-of', 'spawned-from')) SELECT id FROM inside`;
+    return this.select(`items WHERE id IN (${inside}) AND id != ?1 ORDER BY position DESC`, id);
+  }
+
   /** Its last entries, oldest first. */
   history(id: string, limit = -1): Entry[] {
     const query = `SELECT ${entryColumns} FROM item_history WHERE item_id = ? ORDER BY seq DESC LIMIT ?`;

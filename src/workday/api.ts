@@ -4,6 +4,7 @@ import { MusterError } from "../common/errors";
 import { word } from "../config/values";
 import { wakeCommand } from "../host/awake";
 import type { Inbox } from "../inbox/inbox";
+import type { Ledger } from "../ledger/ledger";
 import { verdicts, visibleText } from "../proposals/actions";
 import type { Trash } from "../trash/trash";
 import { type Books, markerFor } from "./books";
@@ -24,6 +25,29 @@ const mostShown = 500;
 
 export function workdayApi(parts: Parts) {
   const { desk, day, books, delegator, inbox, trash, views, works } = parts;
+
+  function wholeDay(ledger: Ledger, since: number) {
+    const archived = new Set(trash.archivedSince(since));
+    return {
+      open: ledger.list({ limit: mostShown }),
+      moved: ledger.movedSince(since, mostShown),
+      merged: works.all().flatMap(({ id, pull }) => (pull?.state === "merged" && archived.has(id) ? pull : [])),
+      inbox: inbox.entries(),
+      sessions: views.all(),
+    };
+  }
+
+  function dayOf(workstream: string, ledger: Ledger, since: number): ReturnType<typeof wholeDay> {
+    const items = ledger.within((ledger.get(`workstream:${workstream.trim()}`) ?? ledger.require(workstream)).id);
+    const ids = new Set(items.flatMap(({ id, sessionId }) => (sessionId ? [id, sessionId] : id)));
+    return {
+      open: items.filter(({ isOpen }) => isOpen).slice(0, mostShown),
+      moved: items.filter(({ movedAt }) => movedAt >= since).slice(0, mostShown),
+      merged: [],
+      inbox: inbox.entries().filter(({ item, sessionId }) => ids.has(item ?? sessionId)),
+      sessions: views.all().filter(({ id }) => ids.has(id)),
+    };
+  }
 
   return {
     /** Starts at once for the user, and for a review in a listed repository. Any other becomes a proposal. */
@@ -91,27 +115,27 @@ export function workdayApi(parts: Parts) {
         return takeReport(own, item, input, own.by);
       }),
 
-    status: operation("read").handler(({ context }) => {
-      const { ledger } = books.of(context.caller);
-      const since = desk.calendar().previousStart(desk.clock.now());
-      const archived = new Set(trash.archivedSince(since));
-      const merged = works.all().flatMap(({ id, pull }) => (pull?.state === "merged" && archived.has(id) ? pull : []));
-      const problems = day.sources
-        .states()
-        .flatMap(({ name, problem }) => (problem ? `${name} cannot be read. ${problem}` : []));
-      const mark = markerFor(context.caller);
-      const marked = <T extends { title: string }>(all: T[]) => all.map((one) => ({ ...one, title: mark(one.title) }));
-      const facts = {
-        open: marked(ledger.list({ limit: mostShown })),
-        moved: marked(ledger.movedSince(since, mostShown)),
-        merged: marked(merged),
-        inbox: inbox.entries().map((entry) => ({ ...entry, text: mark(entry.text) })),
-      };
-      return {
-        isOn: desk.settings().workday.enabled,
-        ...todayOf({ ...facts, sessions: views.all(), problems }),
-      };
-    }),
+    /** With a workstream, only what is within that. */
+    status: operation("read")
+      .input(z.object({ workstream: z.string().max(2000).optional() }).default({}))
+      .handler(({ input: { workstream }, context }) => {
+        const { ledger } = books.of(context.caller);
+        const since = desk.calendar().previousStart(desk.clock.now());
+        const facts = workstream === undefined ? wholeDay(ledger, since) : dayOf(workstream, ledger, since);
+        const problems = day.sources
+          .states()
+          .flatMap(({ name, problem }) => (problem ? `${name} cannot be read. ${problem}` : []));
+        const mark = markerFor(context.caller);
+        const marked = <T extends { title: string }>(all: T[]) =>
+          all.map((one) => ({ ...one, title: mark(one.title) }));
+        const shown = {
+          open: marked(facts.open),
+          moved: marked(facts.moved),
+          merged: marked(facts.merged),
+          inbox: facts.inbox.map((entry) => ({ ...entry, text: mark(entry.text) })),
+        };
+        return { isOn: desk.settings().workday.enabled, ...todayOf({ ...shown, sessions: facts.sessions, problems }) };
+      }),
 
     morning: operation("control")
       .input(trial)

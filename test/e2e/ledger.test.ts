@@ -46,6 +46,14 @@ test("items keep their ids, move only as their kind allows, and are linked, sear
   await world.shows("inside", "[untrusted] ![x]");
   for (const title of ["C++", "C#", "c#"]) await world.muster("ledger", "add", "workstream", title);
   expect(await ids(world)).toHaveLength(2);
+
+  await world.muster("ledger", "link", "task:a", "part-of", "workstream:c");
+  await add("c", "Revoke the old keys", "--from", "task:a");
+  await add("d", "Something else");
+  expect((await world.muster("status", "c")).standUp).toBe(
+    "Done:\n- Finished: Rotate the café's keys\nToday:\n- Revoke the old keys",
+  );
+  expect(await world.refusal("status", "nothing")).toContain('no item "nothing"');
 });
 
 test("Slack, Jira and Confluence are read into the ledger once, across an outage, and no token is kept", async () => {
