@@ -97,7 +97,9 @@ export function addLedgerCommands(program: Command): void {
     .option("--from <id>", "the item that it arose from")
     .action(async (kind: string, title: string, options, command: Command) => {
       const item = await (await ledger()).add({ ...options, kind, title });
-      print(command, item, () => `${item.id} is ${item.state}.`);
+      const others = item.siblings.map(({ id, state }) => `${id} (${state})`).join(", ");
+      const hint = others && ` The same item also led to ${others}. If that is the same work, drop this one.`;
+      print(command, item, () => `${item.id} is ${item.state}.${hint}`);
     });
 
   group

@@ -86,7 +86,7 @@ export function ledgerApi({ books, sessions, day }: Parts) {
         return whole(ledger.require(input.item), context.caller, shownHistory);
       }),
 
-    /** With a key, adding it again only brings its words up to date. */
+    /** With a key, adding it again only brings its words up to date. `siblings` arose from the same item, and may be the same work. */
     add: operation("orchestrate")
       .input(
         z.object({
@@ -113,7 +113,7 @@ export function ledgerApi({ books, sessions, day }: Parts) {
           caller.kind !== "user" &&
           !["task proposed", "outreach draft"].includes(`${before.kind} ${before.state}`)
         )
-          return present(before, caller);
+          return { ...present(before, caller), siblings: [] };
         // What the user asks for needs no accepting.
         const state = draft.kind === "task" && caller.kind === "user" ? "accepted" : firstState(draft.kind);
         const added = ledger.upsert(
@@ -121,7 +121,11 @@ export function ledgerApi({ books, sessions, day }: Parts) {
           { by, news: caller.kind === "user" ? "routine" : undefined },
         );
         if (source) ledger.link(added.id, "spawned-from", source.id, { by });
-        return present(added, caller);
+        const siblings = (source ? ledger.links(source.id) : [])
+          .flatMap(({ type, item: other }) => (type === "spawned" && other !== added.id ? ledger.require(other) : []))
+          .filter((other) => other.kind === added.kind)
+          .map((other) => ({ id: other.id, state: other.state }));
+        return { ...present(added, caller), siblings };
       }),
 
     move: operation("orchestrate")

@@ -54,6 +54,9 @@ test("items keep their ids, move only as their kind allows, and are linked, sear
     "Done:\n- Finished: Rotate the café's keys\nToday:\n- Revoke the old keys",
   );
   expect(await world.refusal("status", "nothing")).toContain('no item "nothing"');
+  expect((await add("e", "Revoke the keys", "--from", "task:a")).siblings).toEqual([
+    { id: "task:c", state: "accepted" },
+  ]);
 });
 
 test("Slack, Jira and Confluence are read into the ledger once, across an outage, and no token is kept", async () => {
