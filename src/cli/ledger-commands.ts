@@ -3,11 +3,13 @@ import { connect } from "../client/connect";
 import { timeInWords } from "../client/wording";
 import { describeItem, type ItemDetail } from "../client/workday-wording";
 import { MusterError } from "../common/errors";
-import { harmless, oneLine } from "../common/text";
+import { harmless, oneLine, plural } from "../common/text";
 import type { Api } from "../daemon/api-types";
 import { wholeNumber } from "./input";
 import { print, table, wantsJson, write } from "./output";
+import { requireConsent } from "./questions";
 import { dryRunOption } from "./session-commands";
+import { days } from "./trash-commands";
 
 type Filter = Parameters<Api["ledger"]["list"]>[0];
 
@@ -131,6 +133,21 @@ export function addLedgerCommands(program: Command): void {
     .option("--open", "only the open ones")
     .addOption(new Option("--format <format>").choices(["markdown", "md", "json"]).default("markdown"))
     .action(exportAll);
+
+  group
+    .command("prune")
+    .description("delete the items that were finished long ago, with their history")
+    .option("--older-than <days>", "finished more than this many days ago (default: 30)", days)
+    .option(...dryRunOption)
+    .action(async ({ olderThan, dryRun }, command: Command) => {
+      const api = await ledger();
+      let pruned = await api.prune({ olderThan, dryRun: true });
+      if (pruned.count > 0 && !dryRun) {
+        await requireConsent(command, `Delete ${plural(pruned.count, "finished item")} for good?`);
+        pruned = await api.prune({ olderThan });
+      }
+      print(command, pruned, () => `${dryRun ? "Would delete" : "Deleted"} ${plural(pruned.count, "item")}.`);
+    });
 
   group
     .command("sync")

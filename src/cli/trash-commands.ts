@@ -11,7 +11,7 @@ type Options = { dryRun?: boolean; all?: boolean; olderThan?: number };
 
 const trash = async () => (await connect()).api.trash;
 
-function days(value: string): number {
+export function days(value: string): number {
   if (!/^\d{1,5}d?$/i.test(value)) throw new InvalidArgumentError("Give a number of days.");
   return Number.parseInt(value, 10);
 }

@@ -1,6 +1,6 @@
 import type { Database } from "bun:sqlite";
 import { Topic } from "../common/async";
-import type { Clock } from "../common/clock";
+import { type Clock, dayMs } from "../common/clock";
 import { MusterError } from "../common/errors";
 import { redacted } from "../common/secrets";
 import { harmless, oneLine } from "../common/text";
@@ -122,6 +122,32 @@ export class Ledger extends LedgerReader {
     const write = () =>
       this.db.query(remove ? unlink : "INSERT INTO item_links VALUES (?, ?, ?)").run(source, type, target);
     this.note(source, remove ? "unlinked" : "linked", { ...stamp, detail: `${type} ${target}` }, {}, { write });
+  }
+
+  /**
+   * Deletes what was finished more than that many days ago, and returns the ids. What an open item links to stays, and so
+   * does a dismissed item, which its source would otherwise add again.
+   */
+  prune(days: number, { dryRun = false } = {}): string[] {
+    const linkedToOpen = `SELECT source FROM item_links JOIN items ON id = target WHERE is_open = 1
+                          UNION SELECT target FROM item_links JOIN items ON id = source WHERE is_open = 1`;
+    const old = `SELECT id FROM items WHERE is_open = 0 AND state != 'dismissed' AND moved_at < ? AND id NOT IN (${linkedToOpen})`;
+    const ids = this.db
+      .query<{ id: string }, [number]>(old)
+      .all(this.clock.now() - days * dayMs)
+      .map(({ id }) => id);
+    const going = "(SELECT value FROM json_each(?1))";
+    const write = () => {
+      for (const rows of [
+        `item_words WHERE rowid IN (SELECT position FROM items WHERE id IN ${going})`,
+        `item_history WHERE item_id IN ${going}`,
+        `item_links WHERE source IN ${going} OR target IN ${going}`,
+        `items WHERE id IN ${going}`,
+      ])
+        this.db.run(`DELETE FROM ${rows}`, [JSON.stringify(ids)]);
+    };
+    if (!dryRun && ids.length > 0) this.events.commit({ type: "item.pruned", count: ids.length }, { write });
+    return ids;
   }
 
   /** With no stamp, it is not worth a line of history. */

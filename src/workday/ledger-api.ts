@@ -165,6 +165,20 @@ export function ledgerApi({ books, sessions, day }: Parts) {
         return whole(ledger.require(input.item), context.caller, 0);
       }),
 
+    prune: operation("control")
+      .input(
+        z.object({
+          olderThan: z
+            .int()
+            .min(14, "must be 14 days or more, since replies to newer items are still followed")
+            .default(30),
+          dryRun: z.boolean().default(false),
+        }),
+      )
+      .handler(({ input, context }) => ({
+        count: books.of(context.caller).ledger.prune(input.olderThan, input).length,
+      })),
+
     /** Reads every source now. */
     sync: operation("control").handler(async () => {
       await day.sync();

@@ -283,6 +283,26 @@ test("only the listed projects' pull requests come in, and one that is there alr
   expect(world.ledger.list({}).map(({ id }) => id)).toEqual(["pr:Acme/.github#2", "review:hobby/game#1"]);
 });
 
+test("pruning takes only what was finished long ago, and is neither dismissed nor linked to open work", () => {
+  const { ledger, clock } = office("2027-03-01T09:00+01:00", { enabled: false });
+  const by = { by: "user" };
+  const add = (id, state) => ledger.upsert({ id, kind: "mention", title: `Words of ${id}`, state }, by);
+  const states = { open: "new", dismissed: "dismissed", linked: "done", late: "new", old: "done" };
+  for (const [id, state] of Object.entries(states)) add(id, state);
+  ledger.link("open", "spawned-from", "linked", by);
+  ledger.link("old", "relates-to", "late", by);
+  clock.sleepUntil("2027-04-05T09:00+02:00");
+  ledger.move("late", "done", by);
+  expect([ledger.prune(30, { dryRun: true }), ledger.prune(30), ledger.prune(30)]).toEqual([["old"], ["old"], []]);
+  expect([ledger.get("old"), ledger.history("old"), ledger.links("late")]).toEqual([undefined, [], []]);
+  expect(ledger.list({ all: true, search: "words" }).map(({ id }) => id)).toEqual([
+    "late",
+    "linked",
+    "dismissed",
+    "open",
+  ]);
+});
+
 test("trouble that clears and comes back is two alerts", async () => {
   const world = office("2027-03-29T09:00+02:00");
   for (const [hour, isTroubled] of [
