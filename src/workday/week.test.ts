@@ -264,14 +264,17 @@ test("a rejected reminder stays so, a push voids a prepared review, and a withdr
 });
 
 test("a rule sends a pull request's three reminders, however its repository is spelt, and then another reviewer is suggested", async () => {
-  const world = office("2027-03-29T09:00+02:00", { poll_minutes: 60, quiet_check_in_hours: 0 });
+  const world = office("2027-03-29T09:00+02:00", { check_in_minutes: 1 });
   const rule = { id: "r-1", type: "comment", place: `${host}/Owner/Shop`, text: null, perDay: 3 };
-  world.proposals.rules.saving(rule).write();
+  world.proposals.rules.saving(rule).remember();
   world.addPull({ author: "owner" });
-  await world.clock.runUntil("2027-04-05T19:00+02:00");
+  for (const [hour, day] of ["03-29", "03-30", "03-31", "04-01", "04-02", "04-05"].entries()) {
+    world.clock.sleepUntil(`2027-${day}T1${hour}:00+02:00`);
+    await world.clock.runUntil(`2027-${day}T1${hour}:10+02:00`);
+  }
   expect(world.remarks.map((remark) => remark.slice(0, 3))).toEqual(["Tue", "Wed", "Thu"]);
   expect(world.told.filter(({ text }) => text.includes("Another reviewer"))).toHaveLength(1);
-}, 60_000);
+});
 
 test("only the listed projects' pull requests come in, and one that is there already is still followed", async () => {
   const world = office("2027-03-29T09:00+02:00");
