@@ -131,7 +131,11 @@ export function addLedgerCommands(program: Command): void {
 
   addFilters(group.command("export").description("print every item, with its history"))
     .option("--open", "only the open ones")
-    .addOption(new Option("--format <format>").choices(["markdown", "md", "json"]).default("markdown"))
+    .addOption(
+      new Option("--format <format>", "markdown (the default) or json")
+        .choices(["markdown", "md", "json"])
+        .default("markdown"),
+    )
     .action(exportAll);
 
   group

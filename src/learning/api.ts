@@ -24,7 +24,9 @@ const presentRun = ({ at, problem, cost, ...run }: Run) => ({
 });
 
 export function learningApi({ learner }: { learner: Learner }) {
-  const period = z.object({ hours: z.number().positive().max(168).default(24) });
+  const period = z.object({
+    hours: z.number().positive().max(168, "must be at most 168, which is a week").default(24),
+  });
   const applied = () =>
     learner.lessons
       .all()

@@ -13,7 +13,7 @@ import type { Day } from "./day";
 
 type Parts = { books: Books; sessions: SessionStore; day: Day };
 
-const kind = word.pipe(z.enum(kinds));
+const kind = word.pipe(z.enum(kinds, `must be one of ${kinds.join(", ")}`));
 const item = z.string().max(2000);
 const filter = z.object({
   kind: kind.optional(),
