@@ -1,6 +1,7 @@
 type WikiPage = {
   id: string;
   title: string;
+  text: string;
   url: string;
   version: number;
   isGone: boolean;

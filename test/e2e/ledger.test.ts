@@ -63,7 +63,10 @@ test("Slack, Jira and Confluence are read into the ledger once, across an outage
   await using slack = startFakeSlack();
   await using atlassian = startFakeAtlassian();
   await using world = new World({ env: { ...slack.env, ...atlassian.env } });
-  const [ticket, page] = [atlassian.addIssue("Renew the certificate"), atlassian.addPage("Search design")];
+  const [ticket, page] = [
+    atlassian.addIssue("Renew the certificate"),
+    atlassian.addPage("Search design", { html: "<p>One index</p>" }),
+  ];
   const asked = slack.mention(
     `please review <${atlassian.env.MUSTER_JIRA_URL}/wiki/spaces/ENG/pages/${page.id}/Search> ${slack.env.MUSTER_SLACK_TOKEN}`,
   );
@@ -81,6 +84,7 @@ test("Slack, Jira and Confluence are read into the ledger once, across an outage
   expect(items.map(({ kind }) => kind).sort()).toEqual(["design", "mention", "mention", "ticket"]);
   expect(items.find(({ kind }) => kind === "design")).toMatchObject({
     title: "Search design",
+    text: "One index",
     links: [{ item: `mention:${asked.channel}/${asked.ts}` }],
   });
   expect(JSON.stringify(items).split("by Friday")).toHaveLength(2);

@@ -27,13 +27,16 @@ describe.concurrent.each([
   ["Cloud", true],
   ["Data Center", false],
 ])("Confluence %s", (_, isCloud) => {
-  test("a page tells its version, the user's last comment, and that it is gone", async () => {
+  test("a page tells its text, its version, the user's last comment, and that it is gone", async () => {
     await using fake = startFakeAtlassian({ isCloud });
     const wiki = confluenceWiki(fake.env);
-    const page = fake.addPage("The plan", { version: 3, comments: [{ author: "reviewer", at: 9000 }] });
+    const html =
+      "<style>p{}</style><h1>Aim</h1><p>Keep <b>a</b> &lt; b &amp;amp; c</p><table><tr><td>x</td><td>y</td></tr></table>";
+    const page = fake.addPage("The plan", { html, version: 3, comments: [{ author: "reviewer", at: 9000 }] });
     const [id] = wiki.pagesIn(`Please read ${page.url}`);
     expect(await wiki.page(id)).toMatchObject({
       title: "The plan",
+      text: "Aim\nKeep a < b &amp; c\n | x | y",
       version: 3,
       isGone: false,
       lastCommentByUserAt: null,

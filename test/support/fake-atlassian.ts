@@ -97,7 +97,16 @@ export function startFakeAtlassian({ isCloud = true } = {}) {
       return { results: newestFirst.map(({ at }) => ({ history: { createdDate: new Date(at) } })) };
     }
     const page = pageOf(pathname.replace(isCloud ? "/wiki/api/v2/pages/" : "/wiki/rest/api/content/", ""));
-    if (page) return { title: page.title, status: page.status, version: { number: page.version } };
+    const hasBody = isCloud
+      ? searchParams.get("body-format") === "view"
+      : searchParams.get("expand")?.includes("body.view");
+    if (page)
+      return {
+        title: page.title,
+        status: page.status,
+        version: { number: page.version },
+        body: hasBody ? { view: { value: page.html ?? "" } } : {},
+      };
   }
 
   const server = Bun.serve({

@@ -47,12 +47,15 @@ export type Placement = {
 /** Rather than on a branch of its own. */
 const worksOnPull = ({ may }: DelegationType) => may.includes("push") && !may.includes("draft");
 
-/** What the agent needs to know of the pull request, if the item is one. */
+const designReview =
+  "This is a design page, and no pull request. Judge its text above against the code, and say so if that breaks off. Give no verdict: your report's details are comments for the user to post.";
+
+/** What the agent needs to know of the pull request or the page, if the item is one. */
 export async function situationOf(
   { forges, login }: PlaceParts,
-  { type, repo, pull }: Placement,
+  { type, item, repo, pull }: Placement,
 ): Promise<string | undefined> {
-  if (!pull) return undefined;
+  if (!pull) return type.name === "review" && item.kind === "design" ? designReview : undefined;
   const env = await login.get();
   const base = await fetchBranch(repo, pull.base, env);
   const causes = causesOf(pull, { unchangedMs: Infinity });

@@ -33,6 +33,7 @@ async function readWiki({ ledger }: Desk, wiki: Wiki): Promise<void> {
   for (const { id, fields } of ledger.list({ kind: "design" }).filter((item) => /^design:\d+$/.test(item.id))) {
     const {
       title,
+      text,
       url,
       version,
       isGone,
@@ -42,7 +43,7 @@ async function readWiki({ ledger }: Desk, wiki: Wiki): Promise<void> {
       ledger.follow(id, "closed", stamp);
       continue;
     }
-    ledger.upsert({ id, kind: "design", title, url }, stamp);
+    ledger.upsert({ id, kind: "design", title, text, url }, stamp);
     if (commentedAt && commentedAt !== fields.commentedAt)
       ledger.follow(id, "commented", { by: stamp.by }, { fields: { commentedAt, commentedVersion: version } });
     else if (version > (fields.commentedVersion ?? version)) ledger.follow(id, "rereview-requested", stamp);
