@@ -37,7 +37,7 @@ export function workdayApi(parts: Parts) {
     };
   }
 
-  function dayOf(workstream: string, ledger: Ledger, since: number): ReturnType<typeof wholeDay> {
+  function dayWithin(workstream: string, ledger: Ledger, since: number): ReturnType<typeof wholeDay> {
     const items = ledger.within((ledger.get(`workstream:${workstream.trim()}`) ?? ledger.require(workstream)).id);
     const ids = new Set(items.flatMap(({ id, sessionId }) => (sessionId ? [id, sessionId] : id)));
     return {
@@ -121,7 +121,7 @@ export function workdayApi(parts: Parts) {
       .handler(({ input: { workstream }, context }) => {
         const { ledger } = books.of(context.caller);
         const since = desk.calendar().previousStart(desk.clock.now());
-        const facts = workstream === undefined ? wholeDay(ledger, since) : dayOf(workstream, ledger, since);
+        const facts = workstream === undefined ? wholeDay(ledger, since) : dayWithin(workstream, ledger, since);
         const problems = day.sources
           .states()
           .flatMap(({ name, problem }) => (problem ? `${name} cannot be read. ${problem}` : []));
