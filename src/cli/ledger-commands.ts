@@ -3,11 +3,13 @@ import { connect } from "../client/connect";
 import { timeInWords } from "../client/wording";
 import { describeItem, type ItemDetail } from "../client/workday-wording";
 import { MusterError } from "../common/errors";
-import { harmless, oneLine } from "../common/text";
+import { harmless, oneLine, plural } from "../common/text";
 import type { Api } from "../daemon/api-types";
 import { wholeNumber } from "./input";
 import { print, table, wantsJson, write } from "./output";
+import { requireConsent } from "./questions";
 import { dryRunOption } from "./session-commands";
+import { days } from "./trash-commands";
 
 type Filter = Parameters<Api["ledger"]["list"]>[0];
 
@@ -17,7 +19,7 @@ const exportPage = 1000;
 const addFilters = (command: Command) =>
   command
     .argument("[words...]", "search their ids, titles and texts")
-    .option("-k, --kind <kind>", "review, pr, design, mention, task, outreach, ticket or workstream")
+    .option("-k, --kind <kind>", "only those of this kind, such as review, pr or task")
     .option("-s, --state <state>", "only those in this state");
 
 /** Other people's words must not become links, images or tags. */
@@ -97,7 +99,9 @@ export function addLedgerCommands(program: Command): void {
     .option("--from <id>", "the item that it arose from")
     .action(async (kind: string, title: string, options, command: Command) => {
       const item = await (await ledger()).add({ ...options, kind, title });
-      print(command, item, () => `${item.id} is ${item.state}.`);
+      const others = item.siblings.map(({ id, state }) => `${id} (${state})`).join(", ");
+      const hint = others && ` The same item also led to ${others}. If that is the same work, drop this one.`;
+      print(command, item, () => `${item.id} is ${item.state}.${hint}`);
     });
 
   group
@@ -127,8 +131,27 @@ export function addLedgerCommands(program: Command): void {
 
   addFilters(group.command("export").description("print every item, with its history"))
     .option("--open", "only the open ones")
-    .addOption(new Option("--format <format>").choices(["markdown", "md", "json"]).default("markdown"))
+    .addOption(
+      new Option("--format <format>", "markdown (the default) or json")
+        .choices(["markdown", "md", "json"])
+        .default("markdown"),
+    )
     .action(exportAll);
+
+  group
+    .command("prune")
+    .description("delete the items that were finished long ago, with their history")
+    .option("--older-than <days>", "finished more than this many days ago (default: 30)", days)
+    .option(...dryRunOption)
+    .action(async ({ olderThan, dryRun }, command: Command) => {
+      const api = await ledger();
+      let pruned = await api.prune({ olderThan, dryRun: true });
+      if (pruned.count > 0 && !dryRun) {
+        await requireConsent(command, `Delete ${plural(pruned.count, "finished item")} for good?`);
+        pruned = await api.prune({ olderThan });
+      }
+      print(command, pruned, () => `${dryRun ? "Would delete" : "Deleted"} ${plural(pruned.count, "item")}.`);
+    });
 
   group
     .command("sync")

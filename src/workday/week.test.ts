@@ -76,7 +76,7 @@ function office(start, written = {}) {
     awaitNetwork: async () => undefined,
   };
   const staff = {
-    orchestrator: () => ({ isFree: true }),
+    isOrchestratorFree: () => true,
     whyHeld: () => undefined,
     summon: async ({ isFresh }) => ({
       isNew: isFresh,
@@ -263,6 +263,49 @@ test("a rejected reminder stays so, a push voids a prepared review, and a withdr
   expect([world.ledger.get(id).state, world.proposals.live()]).toEqual(["closed", []]);
 });
 
+test("a rule sends a pull request's three reminders, however its repository is spelt, and then another reviewer is suggested", async () => {
+  const world = office("2027-03-29T09:00+02:00", { check_in_minutes: 1 });
+  const rule = { id: "r-1", type: "comment", place: `${host}/Owner/Shop`, text: null, perDay: 3 };
+  world.proposals.rules.saving(rule).remember();
+  world.addPull({ author: "owner" });
+  for (const [hour, day] of ["03-29", "03-30", "03-31", "04-01", "04-02", "04-05"].entries()) {
+    world.clock.sleepUntil(`2027-${day}T1${hour}:00+02:00`);
+    await world.clock.runUntil(`2027-${day}T1${hour}:10+02:00`);
+  }
+  expect(world.remarks.map((remark) => remark.slice(0, 3))).toEqual(["Tue", "Wed", "Thu"]);
+  expect(world.told.filter(({ text }) => text.includes("Another reviewer"))).toHaveLength(1);
+});
+
+test("only the listed projects' pull requests come in, and one that is there already is still followed", async () => {
+  const world = office("2027-03-29T09:00+02:00");
+  world.addPull({ repo: "hobby/game", author: "reviewer", isRequested: true });
+  await world.clock.runUntil("2027-03-29T09:10+02:00");
+  world.settings().workday.projects = workdaySettings.parse({ projects: "other/one, ACME/*" }).projects;
+  for (const repo of ["Acme/.github", "acme-labs/shop", "hobby/game"]) world.addPull({ repo, author: "owner" });
+  await world.clock.runUntil("2027-03-29T09:20+02:00");
+  expect(world.ledger.list({}).map(({ id }) => id)).toEqual(["pr:Acme/.github#2", "review:hobby/game#1"]);
+});
+
+test("pruning takes only what was finished long ago, and is neither dismissed nor linked to open work", () => {
+  const { ledger, clock } = office("2027-03-01T09:00+01:00", { enabled: false });
+  const by = { by: "user" };
+  const add = (id, state) => ledger.upsert({ id, kind: "mention", title: `Words of ${id}`, state }, by);
+  const states = { open: "new", dismissed: "dismissed", linked: "done", late: "new", old: "done" };
+  for (const [id, state] of Object.entries(states)) add(id, state);
+  ledger.link("open", "spawned-from", "linked", by);
+  ledger.link("old", "relates-to", "late", by);
+  clock.sleepUntil("2027-04-05T09:00+02:00");
+  ledger.move("late", "done", by);
+  expect([ledger.prune(30, { dryRun: true }), ledger.prune(30), ledger.prune(30)]).toEqual([["old"], ["old"], []]);
+  expect([ledger.get("old"), ledger.history("old"), ledger.links("late")]).toEqual([undefined, [], []]);
+  expect(ledger.list({ all: true, search: "words" }).map(({ id }) => id)).toEqual([
+    "late",
+    "linked",
+    "dismissed",
+    "open",
+  ]);
+});
+
 test("trouble that clears and comes back is two alerts", async () => {
   const world = office("2027-03-29T09:00+02:00");
   for (const [hour, isTroubled] of [
@@ -293,9 +336,13 @@ test.each([
   expect(workdaySettings.parse(written)).toMatchObject(meant);
 });
 
-test.each([{ start: "25:00" }, { end: "6:00" }, { days: "weekly" }, { days: [] }, { time_zone: "Mars" }])(
-  "%j is refused",
-  (written) => {
-    expect(workdaySettings.safeParse(written).success).toBe(false);
-  },
-);
+test.each([
+  { start: "25:00" },
+  { end: "6:00" },
+  { days: "weekly" },
+  { days: [] },
+  { time_zone: "Mars" },
+  { projects: ["acme"] },
+])("%j is refused", (written) => {
+  expect(workdaySettings.safeParse(written).success).toBe(false);
+});

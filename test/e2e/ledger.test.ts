@@ -46,13 +46,27 @@ test("items keep their ids, move only as their kind allows, and are linked, sear
   await world.shows("inside", "[untrusted] ![x]");
   for (const title of ["C++", "C#", "c#"]) await world.muster("ledger", "add", "workstream", title);
   expect(await ids(world)).toHaveLength(2);
+
+  await world.muster("ledger", "link", "task:a", "part-of", "workstream:c");
+  await add("c", "Revoke the old keys", "--from", "task:a");
+  await add("d", "Something else");
+  expect((await world.muster("status", "c")).standUp).toBe(
+    "Done:\n- Finished: Rotate the café's keys\nToday:\n- Revoke the old keys",
+  );
+  expect(await world.refusal("status", "nothing")).toContain('no item "nothing"');
+  expect((await add("e", "Revoke the keys", "--from", "task:a")).siblings).toEqual([
+    { id: "task:c", state: "accepted" },
+  ]);
 });
 
 test("Slack, Jira and Confluence are read into the ledger once, across an outage, and no token is kept", async () => {
   await using slack = startFakeSlack();
   await using atlassian = startFakeAtlassian();
   await using world = new World({ env: { ...slack.env, ...atlassian.env } });
-  const [ticket, page] = [atlassian.addIssue("Renew the certificate"), atlassian.addPage("Search design")];
+  const [ticket, page] = [
+    atlassian.addIssue("Renew the certificate"),
+    atlassian.addPage("Search design", { html: "<p>One index</p>" }),
+  ];
   const asked = slack.mention(
     `please review <${atlassian.env.MUSTER_JIRA_URL}/wiki/spaces/ENG/pages/${page.id}/Search> ${slack.env.MUSTER_SLACK_TOKEN}`,
   );
@@ -70,6 +84,7 @@ test("Slack, Jira and Confluence are read into the ledger once, across an outage
   expect(items.map(({ kind }) => kind).sort()).toEqual(["design", "mention", "mention", "ticket"]);
   expect(items.find(({ kind }) => kind === "design")).toMatchObject({
     title: "Search design",
+    text: "One index",
     links: [{ item: `mention:${asked.channel}/${asked.ts}` }],
   });
   expect(JSON.stringify(items).split("by Friday")).toHaveLength(2);

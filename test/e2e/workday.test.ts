@@ -208,18 +208,26 @@ test("a session is lent to a task under a guard, is reminded of it after compact
     "muster/delegations/Audit.md",
     "\ufeff---\r\nEffort: high\r\nmay: read\r\n---\r\n\r\nAudit the licences.\r\n",
   );
+  world.write("muster/delegations/rules/All.md", "Write in English.\r\n");
+  world.write("muster/delegations/rules/audit.md", "Skip the vendored code.\n");
   world.write("muster/delegations/broken.md", "---\nmay: [everything]\n---\nGo.");
+  world.write("muster/delegations/misspelt.md", "---\neffort: hgih\n---\nGo.");
   await addForge(world);
   await world.muster("new", "a", "--prompt", "hello");
   await until(async () => (await world.session("a")).contextTokens);
   await world.reach("a", "idle");
   const { id } = await world.muster("ledger", "add", "task", "Check the licences");
   expect(await world.refusal("delegate", "broken", id)).toContain("broken.md is not a valid type");
+  expect(await world.refusal("delegate", "misspelt", id)).toMatch(
+    /misspelt\.md has the effort "hgih".*Choose from: .*high/,
+  );
   expect(await world.refusal("delegate", "audit", id, "--agent", "shell")).toContain("cannot be held");
   expect(await world.refusal("delegate", "fix-my-pr", id)).toContain("one of your own pull requests");
 
   await world.muster("delegate", "audit", id, "--session", "a");
   expect((await asked(world, "Audit the licences.")).history.join()).toContain("hello");
+  await asked(world, "Write in English.");
+  await asked(world, "Skip the vendored code.");
   expect(await world.refusal("delegate", "audit", id)).toContain("--update");
   await world.muster("delegate", "audit", id, "--update", "And the fonts");
   await asked(world, "And the fonts");

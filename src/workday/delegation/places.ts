@@ -8,6 +8,7 @@ import { checkoutsOf } from "../../git/checkouts";
 import { Git } from "../../git/git";
 import type { LoginEnvironment } from "../../host/login-environment";
 import type { Ledger } from "../../ledger/ledger";
+import { machineOf } from "../../ledger/machines";
 import type { Item } from "../../ledger/tables";
 import { repairText } from "../../pulls/briefs";
 import type { Forges } from "../../pulls/forges";
@@ -17,6 +18,7 @@ import { nameFor, type Tasks } from "../../pulls/tasks";
 import { fetchBranch, fetchPullHead } from "../../repos/remote";
 import type { Repo } from "../../repos/store";
 import { type Session, specSchema } from "../../sessions/schema";
+import { detectAgents } from "../../upkeep/detect";
 import { factsOf } from "../../upkeep/facts";
 import { whyInUse } from "../../upkeep/plan";
 import type { RefreshParts } from "../../upkeep/refresh";
@@ -42,12 +44,18 @@ export type Placement = {
   agent?: string;
 };
 
-/** What the agent needs to know of the pull request, if the item is one. */
+/** Rather than on a branch of its own. */
+const worksOnPull = ({ may }: DelegationType) => may.includes("push") && !may.includes("draft");
+
+const designReview =
+  "This is a design page, and no pull request. Judge its text above against the code, and say so if that breaks off. Give no verdict: your report's details are comments for the user to post.";
+
+/** What the agent needs to know of the pull request or the page, if the item is one. */
 export async function situationOf(
   { forges, login }: PlaceParts,
-  { type, repo, pull }: Placement,
+  { type, item, repo, pull }: Placement,
 ): Promise<string | undefined> {
-  if (!pull) return undefined;
+  if (!pull) return type.name === "review" && item.kind === "design" ? designReview : undefined;
   const env = await login.get();
   const base = await fetchBranch(repo, pull.base, env);
   const causes = causesOf(pull, { unchangedMs: Infinity });
@@ -64,6 +72,16 @@ export async function situationOf(
 export const headOf = async ({ workspaces, login }: PlaceParts, { workspaceId }: Session) =>
   new Git(workspaces.get(workspaceId).dir, await login.get()).commitOf("HEAD");
 
+/** The agent is asked, since its levels change with its version. One that does not say is taken to know any. */
+async function checkEffort(parts: PlaceParts, { file, effort }: DelegationType, agent: string): Promise<void> {
+  if (!file || !effort) return;
+  const [{ efforts = [] } = {}] = await detectAgents(parts, [agent]);
+  if (efforts.length > 0 && !efforts.includes(effort))
+    throw new MusterError(
+      `${file} has the effort "${effort}", which ${agent} lacks. Choose from: ${efforts.join(", ")}.`,
+    );
+}
+
 /** Refuses what cannot be done, and changes nothing. */
 export async function checkPlacement(
   parts: PlaceParts,
@@ -72,7 +90,7 @@ export async function checkPlacement(
   const { name, canBeGuarded } = findAgent(session?.spec.agent ?? agent ?? parts.config.current().default_agent);
   if (!canBeGuarded)
     throw new MusterError(`${name} cannot be held to what a delegated task may do. Choose another with --agent.`);
-  const isOnPull = type.may.includes("push") && !type.may.includes("draft");
+  const isOnPull = worksOnPull(type);
   if (isOnPull && (item.kind !== "pr" || !pull || pull.isFromFork))
     throw new MusterError(
       `${type.name} is for one of your own pull requests, from a branch of the repository itself. ${item.id} is not one.`,
@@ -81,7 +99,7 @@ export async function checkPlacement(
   if (type.name === "review" && !pull && item.kind !== "design")
     throw new MusterError(`${item.id} is not a pull request or a design. Use investigate.`, "usage");
   if (pull && pull.state !== "open") throw new MusterError(`${item.id} is ${pull.state}. There is nothing left to do.`);
-  if (!session) return;
+  if (!session) return checkEffort(parts, type, name);
   if (session.spec.guard?.role) throw new MusterError("The orchestrator takes no tasks. Leave out --session.");
   const work = parts.works.get(session.workspaceId);
   if (type.may.includes("push") && !(isOnPull ? work?.pull?.url === pull?.url : work?.task))
@@ -119,7 +137,7 @@ async function freeBranch({ gitDir }: Repo, branch: string, tip: string, git: Gi
 export async function place(parts: PlaceParts, { type, item, repo, pull, session, agent }: Placement): Promise<string> {
   const { config, sessions, workspaces, lifecycle, works, tasks, login, notebook } = parts;
   const guard = { may: type.may };
-  const isOnPull = pull && type.may.includes("push") && !type.may.includes("draft");
+  const isOnPull = pull && worksOnPull(type);
   const tried = pull ? causesOf(pull, { unchangedMs: Infinity }).map(({ key }) => key) : [];
   if (session) {
     const work = works.get(session.workspaceId);
@@ -160,7 +178,7 @@ export async function place(parts: PlaceParts, { type, item, repo, pull, session
   });
   const isPushed = type.may.includes("push") || type.may.includes("draft");
   // A branch and a draft are seen by more people than a message or a page was meant for.
-  const title = isPushed && (item.kind === "mention" || item.kind === "design") ? "" : item.title;
+  const title = isPushed && (machineOf(item.kind).isPrivate || item.kind === "design") ? "" : item.title;
   const name = `${type.name}-${pull ? `${slug(repo.name)}-${pull.number}` : nameFor(title || item.kind)}`;
   if (!isPushed) {
     const free = firstFree(name, (taken) => sessions.find(taken) !== undefined);

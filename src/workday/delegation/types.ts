@@ -11,7 +11,15 @@ import investigate from "./types/investigate.md" with { type: "text" };
 import newWork from "./types/new-work.md" with { type: "text" };
 import review from "./types/review.md" with { type: "text" };
 
-export type DelegationType = { name: string; brief: string; effort?: string; may: Grant[]; rules?: string };
+/** `file` is set if it is the user's own. */
+export type DelegationType = {
+  name: string;
+  brief: string;
+  effort?: string;
+  may: Grant[];
+  rules?: string;
+  file?: string;
+};
 
 const builtIn = new Map(Object.entries({ review, "fix-my-pr": fixMyPr, investigate, "new-work": newWork }));
 
@@ -57,15 +65,21 @@ const filesIn = (dir: string) =>
 
 export const typeNames = (dir: string): string[] => [...new Set([...builtIn.keys(), ...filesIn(dir).keys()])];
 
-/** Lines that are added to a type's briefs, without replacing the type. */
-export const rulesFile = (dir: string, name: string): string => join(dir, "rules", `${name}.md`);
+/** Lines that are added to a type's briefs, without replacing the type. Those of `all` go into every brief. */
+export const rulesFile = (dir: string, name: string): string =>
+  filesIn(join(dir, "rules")).get(name) ?? join(dir, "rules", `${name}.md`);
 
 export function findType(dir: string, wanted: string): DelegationType {
   const type = definitionOf(dir, wanted);
-  const rules = readConfigFile(rulesFile(dir, type.name))
-    .replace(/\r| ?<!--.*?-->/g, "")
-    .trim();
-  return rules ? { ...type, rules } : type;
+  const rules = [...new Set(["all", type.name])]
+    .map((name) =>
+      readConfigFile(rulesFile(dir, name))
+        .replace(/\r| ?<!--.*?-->/g, "")
+        .trim(),
+    )
+    .filter(Boolean)
+    .join("\n");
+  return { ...type, rules };
 }
 
 /** The user's own file takes a built-in type's place. */
@@ -76,7 +90,7 @@ function definitionOf(dir: string, wanted: string): DelegationType {
   if (!file)
     throw new MusterError(`There is no type "${oneLine(wanted)}". Choose from: ${typeNames(dir).join(", ")}.`, "usage");
   try {
-    return read(name, readConfigFile(file));
+    return { ...read(name, readConfigFile(file)), file };
   } catch (error) {
     throw new MusterError(`${file} is not a valid type: ${oneLine(messageOf(error), 300)}. Fix or remove it.`);
   }
