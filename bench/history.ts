@@ -1,8 +1,9 @@
 // A gigabyte of transcripts: the first scan, with someone typing meanwhile, and then searches and totals.
 import { statSync } from "node:fs";
 import { claudeRecords, transcriptName } from "../test/support/transcripts";
-import { until, World } from "../test/support/world";
+import { until, type World } from "../test/support/world";
 import { processes, withApi } from "./crew";
+import { fullHome } from "./home";
 import { median, percentile, repeat, residentMb, timed } from "./measure";
 import { prompt } from "./peers";
 import { Pty } from "./pty";
@@ -10,10 +11,8 @@ import { pick, random } from "./random";
 import { figure, row } from "./report";
 import { vocabulary, words } from "./words";
 
-const totalMb = 1000;
-
 /** Each turn is a prompt, eight tool calls and an answer. Outputs are of 100 bytes to 60 KB, and one in twenty fails. */
-function fill(world: World): number {
+export function fillTranscripts(world: World, totalMb: number): number {
   const outputs = Array.from({ length: 2000 }, () =>
     words(Math.ceil(11 * 600 ** random())).replace(/(.{70}) /g, "$1\n"),
   );
@@ -41,9 +40,8 @@ function fill(world: World): number {
 
 export async function measureHistory(): Promise<void> {
   console.log("\n| 1 GB of transcripts | Muster | Target | |\n|-|-|-|-|");
-  await using world = new World();
-  world.write(".bashrc", `PS1='${prompt} '\n`);
-  const megabytes = fill(world);
+  await using world = await fullHome();
+  const megabytes = fillTranscripts(world, 1000);
   await world.shell("typed");
   const tui = new Pty([world.program, "attach", "typed"], { env: world.env, cwd: world.repo });
   await tui.see(prompt);

@@ -1,8 +1,9 @@
 // The ledger at ten times a heavy user's size, beside a nearly empty one.
 import { Database } from "bun:sqlite";
 import { allStates, isOpenState, kinds } from "../src/ledger/machines";
-import { World } from "../test/support/world";
+import type { World } from "../test/support/world";
 import { processes, withApi } from "./crew";
+import { fullHome } from "./home";
 import { median, repeat, residentMb, timed } from "./measure";
 import { prompt } from "./peers";
 import { Pty } from "./pty";
@@ -14,8 +15,8 @@ const [itemCount, eventCount] = [100_000, 1_000_000];
 const limitMs = 20;
 
 /** Straight into the store, since a synced commit for each would take an hour. One item in ten is open. */
-function fill(file: string): void {
-  using db = new Database(file);
+export function fillLedger(world: World): void {
+  using db = new Database(world.path("muster/muster.db"));
   const item = db.query("INSERT INTO items VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, NULL, '{}', NULL, ?7, ?7)");
   const entry = db.query("INSERT INTO item_history VALUES (NULL, ?, ?, 'user', 'reply', ?, NULL)");
   const event = db.query("INSERT INTO events (at, body) VALUES (?, ?)");
@@ -41,14 +42,13 @@ async function startTime(world: World): Promise<number> {
 
 export async function measureLedger(): Promise<void> {
   console.log("\n| 100,000 items, 1,000,000 events | Muster | Target | |\n|-|-|-|-|");
-  await using world = new World();
-  world.write(".bashrc", `PS1='${prompt} '\n`);
+  await using world = await fullHome();
   await world.shell("first");
   await world.muster("ledger", "add", "task", "Ѧ the oldest");
   const commandTime = async (...args: string[]) => median(await repeat(20, () => timed(() => world.run(args))));
   const small = { start: await startTime(world), list: await commandTime("ledger", "ls") };
   await world.muster("daemon", "stop");
-  fill(world.path("muster/muster.db"));
+  fillLedger(world);
   row("Daemon start", await startTime(world), " ms", small.start * 1.1, `1.1× ${figure(small.start)} ms with one item`);
 
   await withApi(world, async ({ ledger, workday }) => {

@@ -6,6 +6,7 @@ import { measureHistory } from "./history";
 import { measureLedger } from "./ledger";
 import { measureSessions } from "./sessions";
 import { measureTasks } from "./tasks";
+import { measureTour } from "./tour";
 import { measureWeb } from "./web";
 
 if (process.platform !== "linux") {
@@ -20,6 +21,7 @@ const parts = {
   web: measureWeb,
   fleet: measureFleet,
   history: measureHistory,
+  tour: measureTour,
 };
 const picked = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 if (!picked.every((name) => name in parts)) throw new Error(`Choose from: ${Object.keys(parts).join(", ")}.`);

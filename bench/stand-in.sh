@@ -1,5 +1,6 @@
 #!/bin/bash
 # A light stand-in for an agent: it draws a recorded screen, and turns a spinner $HZ times a second.
+[[ $1 == --@(version|help) || $1 == auth ]] && exit
 printf '\033[H\033[2J%s' "$(<"$SCREEN")"
 [ "${HZ:-0}" = 0 ] && exec cat
 stty -echo

@@ -1,39 +1,17 @@
 // The web console in real Chromium, on loopback.
 import { chromiumProgram, launchBrowser, openConsole } from "../test/support/browser";
-import { World } from "../test/support/world";
 import { addAgents, processes } from "./crew";
+import { fullHome } from "./home";
 import { median, percentile, repeat, residentMb } from "./measure";
+import { timePages } from "./pages";
 import { row } from "./report";
-
-/** Runs in the page. Resolves to its own clock's time at the first frame in which `selector` holds `text`. */
-function watchFor() {
-  window.shown = (selector, text) =>
-    new Promise((resolve) => {
-      const observer = new MutationObserver(look);
-      function look() {
-        if (!document.querySelector(selector)?.textContent.includes(text)) return;
-        observer.disconnect();
-        resolve(performance.now());
-      }
-      observer.observe(document, { subtree: true, childList: true, characterData: true });
-      look();
-    });
-  const [selector, text] = JSON.parse(sessionStorage.getItem("awaited") ?? "[]");
-  if (selector)
-    window.loaded = window
-      .shown(selector, text)
-      .then(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(() => resolve(performance.now())))));
-  addEventListener("keydown", ({ timeStamp }) => Object.assign(window, { pressedAt: timeStamp }), true);
-}
 
 export async function measureWeb(): Promise<void> {
   if (!chromiumProgram) return console.log("\nThe web console was not measured, as Chromium is not on PATH.");
   console.log("\n| Web console, 100 sessions | Muster | Target | |\n|-|-|-|-|");
   await using browser = await launchBrowser();
-  await using world = new World();
-  world.write(".claude/sessions/.keep", "");
-  world.configure(`[agents.claude]\ncommand = "${import.meta.dir}/stand-in.sh"\n`);
-  const { id } = await world.shell("first", "--env", "NAME=ready");
+  await using world = await fullHome();
+  const { id } = await world.shell("first", "--env", "MARK=ready$");
   await addAgents(world, "quiet", 89);
   await addAgents(world, "busy", 10, 10);
   await world.muster("propose", "command", "make deploy");
@@ -41,20 +19,7 @@ export async function measureWeb(): Promise<void> {
   for (let file = 0; file < 200; file++) world.write(`repo/changed/${file}.txt`, "a changed line\n".repeat(100));
 
   const page = await openConsole(browser, world);
-  await page.addInitScript(watchFor);
-  const devtools = await page.context().newCDPSession(page);
-  await devtools.send("Network.enable");
-  await devtools.send("Network.setCacheDisabled", { cacheDisabled: true });
-  async function loadTime(path: string, selector: string, text: string): Promise<number> {
-    await page.evaluate((awaited) => sessionStorage.setItem("awaited", awaited), JSON.stringify([selector, text]));
-    return median(
-      await repeat(7, () =>
-        Bun.sleep(300)
-          .then(() => page.goto(path))
-          .then(() => page.evaluate(() => window.loaded)),
-      ),
-    );
-  }
+  const loadTime = await timePages(page);
   const loadedKb = () =>
     page.evaluate(
       () => performance.getEntries().reduce((sum, { encodedBodySize = 0 }) => sum + encodedBodySize, 0) / 1000,

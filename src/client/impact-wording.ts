@@ -1,5 +1,3 @@
-// Costs and times, as the CLI and both UIs put them.
-import { MusterError } from "../common/errors";
 import { plural } from "../common/text";
 import type { Api } from "../daemon/api-types";
 
@@ -89,7 +87,6 @@ export function paceFacts({ merged, reviewed, isEarly, problems }: Pace): string
 export async function scanHistory(api: Api, onProgress: (line: string) => void): Promise<string[]> {
   let unread: string[] = [];
   for await (const step of await api.history.scan()) {
-    if (step.problem) throw new MusterError(step.problem);
     unread = step.unread;
     if (step.done < step.total)
       onProgress(

@@ -1,4 +1,4 @@
-import { ORPCError, ValidationError } from "@orpc/server";
+import { AsyncIteratorClass, ORPCError, ValidationError } from "@orpc/server";
 import { authorise, type CallInterceptor, type Right } from "../api/operation";
 import { errorStatuses, MusterError, messageOf } from "../common/errors";
 import { limits } from "../common/limits";
@@ -47,9 +47,13 @@ export class Calls {
       log.debug("call", { operation: name, caller: caller.kind });
       if (needsFleet.test(name)) await fleet.whenKnown();
       const result = await (fleet.divert(name, input, caller) ?? next());
-      // A browser's stream of events keeps its place for as long as the connection lasts.
-      if (deviceId && name !== "history.scan" && Symbol.asyncIterator in Object(result)) own.count++;
-      return result;
+      if (!(Symbol.asyncIterator in Object(result))) return result;
+      // A browser's stream keeps its place for as long as it lasts.
+      const held = deviceId ? 1 : 0;
+      own.count += held;
+      return this.guardStream(result as AsyncGenerator, name, () => {
+        own.count -= held;
+      });
     } catch (error) {
       throw this.toWireError(error, name);
     } finally {
@@ -57,6 +61,16 @@ export class Calls {
       this.writing -= writes;
     }
   };
+
+  private guardStream(stream: AsyncGenerator, operation: string, ended: () => void) {
+    return new AsyncIteratorClass(
+      () => stream.next().catch((error) => Promise.reject(this.toWireError(error, operation))),
+      async () => {
+        ended();
+        await stream.return(undefined);
+      },
+    );
+  }
 
   private authorisePlugin(plugin: string, operation: string, right: Right | undefined): void {
     const rights = this.features.plugins.admit(plugin);

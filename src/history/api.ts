@@ -3,7 +3,7 @@ import { z } from "zod";
 import { operation } from "../api/operation";
 import { Topic } from "../common/async";
 import { iso } from "../common/clock";
-import { MusterError, messageOf } from "../common/errors";
+import { MusterError } from "../common/errors";
 import { groupings, midnightOf } from "../common/periods";
 import { harmless } from "../common/text";
 import type { LiveConfig } from "../config/live";
@@ -43,21 +43,18 @@ export function historyApi(parts: Parts) {
         latest = progress;
         stepped.emit();
       });
-      // An error in a stream would reach the client without its words.
-      const scanning = history
-        .scan()
-        .catch((error) => ({ unread: [], problem: messageOf(error) }))
-        .finally(() => {
-          isOver = true;
-          unsubscribe();
-          stepped.emit();
-        });
+      const scanning = history.scan();
+      void Promise.allSettled([scanning]).then(() => {
+        isOver = true;
+        unsubscribe();
+        stepped.emit();
+      });
       while ((await stepped.until(() => isOver || latest !== undefined)) && !isOver) {
         const progress = latest as unknown as Progress;
         latest = undefined;
-        yield { ...progress, unread: [] as string[], problem: null as string | null };
+        yield { ...progress, unread: [] as string[] };
       }
-      yield { done: 0, total: 0, problem: null, ...(await scanning) };
+      yield { done: 0, total: 0, ...(await scanning) };
     }),
 
     /** It covers conversations that were held outside Muster too, so it is for the user alone. */

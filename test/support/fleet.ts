@@ -10,7 +10,7 @@ import { addClerk, heard } from "./clerk";
 import { natsProgram } from "./servers";
 import { until, World } from "./world";
 
-function freePort(): number {
+export function freePort(): number {
   const server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
   server.stop(true);
   return server.port;

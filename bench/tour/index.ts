@@ -1,0 +1,69 @@
+// Every command and view, on a nearly empty home and on one ten times a heavy user's.
+import { launchBrowser } from "../../test/support/browser";
+import { claudeRecords, transcriptName } from "../../test/support/transcripts";
+import { until } from "../../test/support/world";
+import { addAgents } from "../crew";
+import { fillTranscripts } from "../history";
+import { fullHome } from "../home";
+import { fillLedger } from "../ledger";
+import { figure } from "../report";
+import { commandsNotTimed, timeCommands } from "./commands";
+import { timeConsoleViews, timeTerminalViews } from "./views";
+
+function addFiles(world, count: number): void {
+  for (let file = 0; file < count; file++)
+    world.write(`repo/src/${file % 500}/${file}.txt`, `line ${file}\n`.repeat(20));
+  world.git("add", ".");
+  world.git("commit", "-qm", "Files", "--allow-empty");
+}
+
+/** One of each thing, for the views to show. Returns what the commands refer to. */
+async function furnish(world) {
+  await world.shell("first");
+  const { branch } = await world.shell("linked", "--worktree");
+  const { number } = world.github.addPull("owner/shop", { branch, headSha: world.git("rev-parse", "HEAD") });
+  world.github.addIssue("owner/shop", { title: "Ѧissue" });
+  await until(async () => (await world.muster("pr", "ls", "--refresh")).some((row) => row.number));
+  await world.muster("propose", "command", "make deploy");
+  await world.muster("ledger", "add", "task", "Ѧitem", "--key", "first");
+  world.write("repo/Ѧchange", "Ѧchange\n");
+  const id = crypto.randomUUID();
+  const { prompt, reply } = claudeRecords(id, world.repo);
+  const answer = reply(Date.now(), { type: "text", text: "Done" }, { model: "claude-sonnet-4-5" });
+  world.write(transcriptName(id, world.repo), prompt(Date.now(), "Ѧsaid Ѧend") + answer);
+  return { $pull: `${world.github.url}/owner/shop/pull/${number}` };
+}
+
+export async function furnishedHome(isHeavy: boolean) {
+  const world = await fullHome((world) => addFiles(world, isHeavy ? 50_000 : 0));
+  const known = await furnish(world);
+  if (isHeavy) {
+    await world.muster("daemon", "stop");
+    fillLedger(world);
+    fillTranscripts(world, 300);
+    await addAgents(world, "quiet", 998);
+  }
+  await world.muster("impact");
+  return { world, known };
+}
+
+async function tour(isHeavy: boolean) {
+  await using browser = await launchBrowser();
+  const home = await furnishedHome(isHeavy);
+  await using world = home.world;
+  return {
+    Command: await timeCommands(world, home.known),
+    "Terminal UI": await timeTerminalViews(world),
+    "Web console": await timeConsoleViews(world, browser),
+  };
+}
+
+export async function measureTour(): Promise<void> {
+  const [empty, heavy] = [await tour(false), await tour(true)];
+  for (const [title, times] of Object.entries(heavy)) {
+    console.log(`\n| ${title}, slowest first | Empty, ms | Heavy, ms |\n|-|-|-|`);
+    for (const [name, ms] of [...times].sort((a, b) => b[1] - a[1]))
+      console.log(`| ${name} | ${figure(empty[title].get(name))} | ${figure(ms)} |`);
+  }
+  console.log(`\nNot timed here:\n${commandsNotTimed.map((line) => `- ${line}`).join("\n")}`);
+}
