@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { worktreeLocations } from "../common/choices";
+import { eventChoices, namesEvent } from "../common/event-types";
 import { statuses } from "../common/status";
 import { budgetSettings, learningSettings, priceSettings } from "./insight";
 import { amount, argument, count, environment, flag, scalar, word } from "./values";
@@ -27,7 +28,7 @@ const declaredSession = z.strictObject({
 
 const eventCommand = z.strictObject({
   event: word
-    .regex(/^[a-z.-]*[a-z*]$/, 'must be a type of event, such as "session.status" or "pull.*"')
+    .refine(namesEvent, { error: ({ input }) => eventChoices(String(input)) })
     .describe("The event's type. It may end in *."),
   status: word.pipe(z.enum(statuses)).optional().describe("For session.status: only on a change to this one."),
   run: argument.trim().min(1).describe("A shell command, which gets the event as JSON on its standard input."),

@@ -2,6 +2,7 @@
 import { Turns } from "../common/async";
 import { minuteMs } from "../common/clock";
 import { messageOf } from "../common/errors";
+import { isOfType } from "../common/event-types";
 import { oneLine } from "../common/text";
 import type { LiveConfig } from "../config/live";
 import type { Config } from "../config/schema";
@@ -60,12 +61,8 @@ export function followEventCommands({ config, events, views, sessions, login, lo
   }
 
   function fire(event: EventBody): void {
-    for (const rule of rules) {
-      const isOfType = rule.event.endsWith("*")
-        ? event.type.startsWith(rule.event.slice(0, -1))
-        : rule.event === event.type;
-      if (isOfType && (!rule.status || rule.status === event.status)) void run(rule, event);
-    }
+    for (const rule of rules)
+      if (isOfType(rule.event, event.type) && (!rule.status || rule.status === event.status)) void run(rule, event);
   }
 
   events.published.on((event) => event.seq !== undefined && fire(event));
