@@ -8,9 +8,10 @@ export async function takeBack(
   { dryRun }: { dryRun: boolean },
 ): Promise<string[]> {
   const dirs = new Set(trust.all().map(({ dir }) => dir));
-  const trusts = [...dirs].flatMap((dir) =>
-    trust.undo({ dir, dryRun }).flatMap(({ agent, changed }) => (changed ? `${agent}'s trust in ${dir}` : [])),
-  );
+  const trusts = [];
+  for (const dir of dirs)
+    for (const { agent, changed } of await trust.undo({ dir, dryRun }))
+      if (changed) trusts.push(`${agent}'s trust in ${dir}`);
   const files = skills.installed();
   if (!dryRun && files.length > 0) await skills.choose(false);
   for (const { name: agent, leftoverDir } of dryRun ? [] : allAgents())

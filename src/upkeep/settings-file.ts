@@ -1,9 +1,11 @@
 // One value in an agent's own JSON or TOML file, changed with the rest kept.
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { parse, patch } from "@decimalturn/toml-patch";
 import type { Setting } from "../agents/definition";
-import { MusterError } from "../common/errors";
-import { replaceFile } from "../host/files";
+import { pollUntil } from "../common/async";
+import { codeOf, MusterError, messageOf } from "../common/errors";
+import { removeIfEmpty, replaceFile } from "../host/files";
 
 type Table = Record<string, unknown>;
 
@@ -63,4 +65,32 @@ export function writeSetting(setting: Setting): void {
       ? tomlWith(text, setting, (table ?? {}) as Table)
       : JSON.stringify(table, null, indent) + (text.endsWith("\n") ? "\n" : ""),
   );
+}
+
+// A holder that is alive touches its lock more often than this.
+const staleLockMs = 10_000;
+
+function takeLock(lock: string): boolean {
+  try {
+    const touchedAt = statSync(lock, { throwIfNoEntry: false })?.mtimeMs;
+    if (touchedAt !== undefined && Date.now() - touchedAt > staleLockMs) removeIfEmpty(lock);
+    mkdirSync(dirname(lock), { recursive: true });
+    mkdirSync(lock);
+    return true;
+  } catch (error) {
+    if (codeOf(error) === "EEXIST" || codeOf(error) === "ENOENT") return false;
+    throw new MusterError(`Cannot make ${lock}: ${messageOf(error)}. Make its folder writable.`);
+  }
+}
+
+/** An agent rewrites its whole file many times as it starts, each time while it holds the folder FILE.lock. */
+export async function whileLocked(file: string, change: () => void): Promise<void> {
+  const lock = `${file}.lock`;
+  if (!(await pollUntil(() => takeLock(lock), staleLockMs * 1.5)))
+    throw new MusterError(`Another program holds ${lock}, so ${file} was left as it is. Try again once it has ended.`);
+  try {
+    change();
+  } finally {
+    removeIfEmpty(lock);
+  }
 }

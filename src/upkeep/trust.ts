@@ -5,7 +5,7 @@ import type { Launcher } from "../sessions/launcher";
 import { specSchema } from "../sessions/schema";
 import type { Migrations } from "../store/database";
 import type { EventLog } from "../store/events";
-import { readSetting, writeSetting } from "./settings-file";
+import { readSetting, whileLocked, writeSetting } from "./settings-file";
 
 export const trustMigrations: Migrations = {
   feature: "trust",
@@ -17,6 +17,10 @@ export const trustMigrations: Migrations = {
 type Parts = { db: Database; events: EventLog; launcher: Launcher };
 type Request = { dir: string; agent?: string; dryRun: boolean };
 type Result = { agent: string; file: string; changed: boolean };
+
+/** With no path, the file itself is the answer. */
+const isDue = (setting: Setting) =>
+  setting.path.length > 0 ? readSetting(setting) !== setting.value : readSetting(setting) === undefined;
 
 /** Answers agents' questions whether to trust a folder, in their own files, and remembers what was there. */
 export class Trust {
@@ -37,41 +41,40 @@ export class Trust {
       const launch = trust && (await launcher.find(specSchema.parse({ agent }), "/"));
       if (!trust || !launch) continue;
       const setting = trust(dir, launch.env);
-      const before = readSetting(setting);
-      planned.push({
-        agent,
-        setting,
-        before,
-        changed: setting.path.length > 0 ? before !== setting.value : before === undefined,
-      });
+      planned.push({ agent, setting, changed: isDue(setting) });
     }
-    for (const { agent, setting, before, changed } of planned) {
+    for (const { agent, setting, changed } of planned) {
       if (!changed || dryRun) continue;
+      const { file } = setting;
       const write = () => {
-        db.query("INSERT OR REPLACE INTO trust VALUES (?, ?, ?)").run(
-          dir,
-          agent,
-          JSON.stringify({ ...setting, before }),
-        );
+        const change = JSON.stringify({ ...setting, before: readSetting(setting) });
+        db.query("INSERT OR REPLACE INTO trust VALUES (?, ?, ?)").run(dir, agent, change);
         writeSetting(setting);
       };
-      events.commit({ type: "trust.granted", dir, agent, file: setting.file }, { write });
+      await whileLocked(
+        file,
+        () => isDue(setting) && events.commit({ type: "trust.granted", dir, agent, file }, { write }),
+      );
     }
     return planned.map(({ agent, setting, changed }) => ({ agent, file: setting.file, changed }));
   }
 
   /** A value that someone has changed since is left alone. */
-  undo({ dir, agent: only, dryRun }: Request): Result[] {
+  async undo({ dir, agent: only, dryRun }: Request): Promise<Result[]> {
     const { db, events } = this.parts;
-    const granted = this.all().filter((row) => row.dir === dir && (!only || row.agent === only.toLowerCase()));
-    return granted.map(({ agent, change }) => {
-      const changed = Bun.deepEquals(readSetting(change), change.value);
-      const write = () => {
-        db.query("DELETE FROM trust WHERE dir = ? AND agent = ?").run(dir, agent);
-        if (changed) writeSetting({ ...change, value: change.before });
-      };
-      if (!dryRun) events.commit({ type: "trust.undone", dir, agent, file: change.file }, { write });
-      return { agent, file: change.file, changed };
-    });
+    const results = [];
+    for (const { agent, change } of this.all().filter(
+      (row) => row.dir === dir && (!only || row.agent === only.toLowerCase()),
+    )) {
+      const { file, value, before } = change;
+      const isAsGranted = () => Bun.deepEquals(readSetting(change), value);
+      const changed = isAsGranted();
+      results.push({ agent, file, changed });
+      if (dryRun) continue;
+      if (changed) await whileLocked(file, () => isAsGranted() && writeSetting({ ...change, value: before }));
+      const write = () => db.query("DELETE FROM trust WHERE dir = ? AND agent = ?").run(dir, agent);
+      events.commit({ type: "trust.undone", dir, agent, file }, { write });
+    }
+    return results;
   }
 }

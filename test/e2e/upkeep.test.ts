@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { existsSync, mkdirSync, utimesSync } from "node:fs";
 import { openOn } from "../support/terminal";
 import { isAlive, until, World } from "../support/world";
 
@@ -121,7 +122,17 @@ test("trust spares both agents their question, and undo puts their files back", 
   await world.muster("trust", dir, "--undo");
   expect([files(), await world.muster("trust")]).toEqual([before, []]);
 
-  await world.muster("trust", dir);
+  // As Claude Code saves: it takes the lock, reads, and writes back all that it read.
+  const lock = world.path(".claude.json.lock");
+  mkdirSync(lock);
+  const trusting = world.muster("trust", dir);
+  await world.muster("trust", dir, "--agent", "codex");
+  expect(world.file(".claude.json")).toBe(before[0]);
+  world.write(".claude.json", JSON.stringify({ ...JSON.parse(before[0]), numStartups: 7 }));
+  // And as it leaves the lock when it is killed.
+  utimesSync(lock, 0, 0);
+  await trusting;
+  expect([JSON.parse(world.file(".claude.json")).numStartups, existsSync(lock)]).toEqual([7, false]);
   for (const agent of ["claude", "codex"]) {
     await world.muster("new", agent, "--agent", agent, "--dir", dir);
     await world.reach(agent, "idle");
