@@ -5,8 +5,9 @@ import { describeEnded, machineFacts, placeInWords } from "../client/fleet-wordi
 import { timeInWords } from "../client/wording";
 import { MusterError } from "../common/errors";
 import { oneLine, plural } from "../common/text";
-import { expandHome } from "../config/paths";
+import { expandHome, findPaths } from "../config/paths";
 import type { Api } from "../daemon/api-types";
+import { isInstalled, managerFor } from "../service";
 import { addOfferOptions, askOffers, askSecret, describeOffers, offersGiven } from "./fleet-offers";
 import { addPlacingOptions, requestSession } from "./fleet-request";
 import { collect, wholeNumber } from "./input";
@@ -28,6 +29,11 @@ function describeStatus({ membership, offers }: Awaited<ReturnType<Api["fleet"][
       : []),
   ].join("\n\n");
 }
+
+const serviceHint = () =>
+  isInstalled(managerFor(findPaths()))
+    ? ""
+    : "\n\nThe fleet needs this machine's daemon. `muster service install` brings it back after a reboot or a crash.";
 
 function addMembership(group: Command): void {
   group
@@ -67,12 +73,12 @@ function addMembership(group: Command): void {
         );
       if (loss) await requireConsent(command, `${loss} Go on?`);
       const status = await api.init({ ...options, servers });
-      const isLocal = status.membership?.servers.every((address) => address.startsWith("127."));
+      const isLocal = status.membership?.servers.every((address) => /^(127\.|localhost:|\[::1])/i.test(address));
       const reach = isLocal ? " Only this machine can reach it; run this again with --host to let others." : "";
       print(
         command,
         status,
-        () => `${describeStatus(status)}\n\n\`muster fleet invite NAME\` lets a machine in.${reach}`,
+        () => `${describeStatus(status)}\n\n\`muster fleet invite NAME\` lets a machine in.${reach}${serviceHint()}`,
       );
     });
 
@@ -110,7 +116,7 @@ function addMembership(group: Command): void {
       const changes = given ?? (canAsk(command) && !command.optsWithGlobals().yes ? await asking() : undefined);
       if (changes) await api.fleet.offer(changes);
       const status = await api.fleet.status();
-      print(command, status, () => describeStatus(status));
+      print(command, status, () => describeStatus(status) + serviceHint());
     });
 
   addOfferOptions(group.command("offer"))

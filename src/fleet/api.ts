@@ -100,10 +100,10 @@ export function fleetApi(parts: Parts) {
           ...JSON.parse(JSON.stringify(given)),
           name: name ?? given.name ?? ownName(),
         };
+        // Members trust an issuer, so its next certificate cuts none of them off.
         const place = ({ servers, host, port, tls, cert, ca }: Founding) => [
           servers?.toSorted() ?? [host, port],
-          tls,
-          cert,
+          cert ? "given" : tls,
           ca,
         ];
         const isMoving = hub !== undefined && !Bun.deepEquals(place(hub.wish), place(wish));

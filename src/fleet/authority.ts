@@ -16,8 +16,11 @@ import { replaceFile } from "../host/files";
 import { bucket, keys, mailStream, subjects } from "./names";
 import type { Grant } from "./store";
 
-/** With `serverConfig`, Muster made the operator too, and a server must be told to trust it. */
-type Secrets = { operatorSeed: string; accountSeed: string; systemCreds: string; serverConfig?: string };
+/** What it takes to add an account to a server. */
+export type OperatorKeys = { operatorSeed: string; systemCreds: string };
+
+/** A server trusts Muster's own operator once it has `serverConfig`. `given` is for one that has an operator already. */
+type Secrets = OperatorKeys & { accountSeed: string; serverConfig: string; given?: OperatorKeys };
 
 const textOf = (bytes: Uint8Array) => Buffer.from(bytes).toString();
 export const seedOf = (pair: KeyPair): string => textOf(pair.getSeed());
@@ -69,13 +72,16 @@ export class Authority {
     return new Authority(JSON.parse(readFileSync(file, "utf8")));
   }
 
-  /** Keeps the keys that the file has. `given` is for a server that has an operator of its own. */
-  static async establish(file: string, given?: Pick<Secrets, "operatorSeed" | "systemCreds">): Promise<Authority> {
+  /** Keeps Muster's own keys, if the file has them. */
+  static async establish(file: string, given: OperatorKeys | undefined): Promise<Authority> {
     const known = existsSync(file) ? Authority.read(file).secrets : undefined;
-    const accountSeed = known?.accountSeed ?? seedOf(createAccount());
-    const secrets = { ...(given ?? known ?? (await ownOperator())), accountSeed };
+    const secrets = { ...(known ?? { ...(await ownOperator()), accountSeed: seedOf(createAccount()) }), given };
     replaceFile(file, JSON.stringify(secrets));
     return new Authority(secrets);
+  }
+
+  get operator(): OperatorKeys {
+    return this.secrets.given ?? this.secrets;
   }
 
   /** The fleet's account, which lists every key that no longer counts. */
@@ -83,9 +89,10 @@ export class Authority {
     const revoked = grants.flatMap(({ machine, isRevoked }) => (isRevoked && machine ? machine.key : []));
     // It covers what was issued before this time. No key is issued twice, so the time can be one that no clock has passed.
     const revocations = Object.fromEntries(revoked.map((key) => [key, 2 ** 32]));
-    const { accountSeed, operatorSeed } = this.secrets;
     const claims = { limits: { ...unlimited, ...storage }, revocations };
-    return encodeAccount("muster", pairOf(accountSeed), claims, { signer: pairOf(operatorSeed) });
+    return encodeAccount("muster", pairOf(this.secrets.accountSeed), claims, {
+      signer: pairOf(this.operator.operatorSeed),
+    });
   }
 
   /** It can only ask to join, which the hub grants once. */

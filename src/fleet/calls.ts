@@ -14,9 +14,20 @@ import type { FleetStore } from "./store";
 import { jsonIn, type Wire } from "./wire";
 
 /** What an operator may ask about a session that it is shown. Nothing else of the API is open to the fleet. */
-export const sessionCalls = ["screen", "history", "changes", "commits", "explain", "mark", "stop", "restart"].map(
-  (name) => `sessions.${name}`,
-);
+export const sessionCalls = [
+  "screen",
+  "history",
+  "changes",
+  "commits",
+  "explain",
+  "mark",
+  "rename",
+  "stop",
+  "restart",
+].map((name) => `sessions.${name}`);
+
+/** These answer with the whole view, of which the fleet gets only what the showcase tells. */
+export const answersWithView = (path: string): boolean => /\.(rename|modify|stop|restart)$/.test(path);
 
 const question = z.object({ path: z.string(), input: z.looseObject({}) });
 const answerSchema = z.object({ value: z.unknown().optional(), error: z.string().optional() });
@@ -32,10 +43,13 @@ export function sessionsServed(router: AnyRouter, store: FleetStore): Served {
     if (!isProcedure(procedure) || !/^s-\w{8}$/.test(String(input.session)) || !store.isShown(String(input.session)))
       throw new MusterError("That session is gone, or is not shown to the fleet.");
     const value = await callProcedure(procedure, input, { context });
-    // These answer with the whole view, of which the fleet gets only what the showcase tells.
-    return /\.(stop|restart)$/.test(path) ? null : value;
+    return answersWithView(path) ? null : value;
   };
-  return Object.fromEntries(sessionCalls.map((path) => [path, serve(path)]));
+  return {
+    ...Object.fromEntries(sessionCalls.map((path) => [path, serve(path)])),
+    // Any other change could name a folder, an agent or a flag that was not offered.
+    "sessions.modify": ({ session }) => serve("sessions.modify")({ session, start: "new" }),
+  };
 }
 
 export function serveCalls({ nats, fail }: Wire, machineId: string, served: Served): void {

@@ -9,7 +9,7 @@ import { MusterError, messageOf } from "../common/errors";
 import { oneLine } from "../common/text";
 import { replaceFile } from "../host/files";
 import type { Environment } from "../host/run";
-import { Authority, credentials, pairOf } from "./authority";
+import { Authority, credentials, type OperatorKeys, pairOf } from "./authority";
 import type { FleetFiles } from "./files";
 import { decodeInvite, newMachineId } from "./invite";
 import { subjects } from "./names";
@@ -45,10 +45,23 @@ function contentOf(file: string, holding: RegExp, what: string): string {
 const certificateIn = (file: string) =>
   contentOf(file, /-----BEGIN CERTIFICATE.*END CERTIFICATE-----/s, "a PEM certificate");
 
-export function checkFounding(
-  { servers, host, cert, key, replicas, operatorKey, systemCreds }: Founding,
-  env: Environment,
-) {
+async function operatorKeysIn({ operatorKey, systemCreds }: Founding): Promise<OperatorKeys | undefined> {
+  if (!operatorKey || !systemCreds) return undefined;
+  const keys = {
+    operatorSeed: contentOf(operatorKey, /\bSO[A-Z2-7]{56}\b/, "an operator's seed"),
+    systemCreds: contentOf(systemCreds, /-----BEGIN NATS USER JWT.*END USER NKEY SEED.*/s, "NATS credentials"),
+  };
+  try {
+    pairOf(keys.operatorSeed);
+    await parseCreds(Buffer.from(keys.systemCreds));
+  } catch (error) {
+    throw new MusterError(`${operatorKey} or ${systemCreds} is damaged (${messageOf(error)}). Copy them again.`);
+  }
+  return keys;
+}
+
+export async function checkFounding(wish: Founding, env: Environment): Promise<void> {
+  const { servers, host, cert, key, ca, replicas, operatorKey, systemCreds } = wish;
   const problem = [
     servers &&
       (host || cert || key) &&
@@ -56,10 +69,14 @@ export function checkFounding(
     !servers && replicas > 1 && "Replicas need a cluster. Name its servers with --server.",
     !servers && operatorKey && "--operator-key is for an existing server. Name it with --server.",
     !cert !== !key && "Give both --cert and --key, or neither.",
+    ca && !cert && !servers && "--ca is for a certificate of your own. Give that with --cert and --key.",
     !operatorKey !== !systemCreds && "Give both --operator-key and --system-creds, or neither.",
   ].find(Boolean);
   if (problem) throw new MusterError(problem, "usage");
   if (!servers) findServer(env);
+  for (const file of [cert, ca]) if (file) certificateIn(file);
+  if (key) contentOf(key, /-----BEGIN [A-Z ]*PRIVATE KEY/, "a PEM private key");
+  await operatorKeysIn(wish);
 }
 
 async function ownServer(wish: Founding, files: FleetFiles, env: Environment) {
@@ -81,19 +98,12 @@ async function ownServer(wish: Founding, files: FleetFiles, env: Environment) {
 
 /** Run again, it keeps the fleet's keys and members, and changes only where it is served. */
 export async function found(wish: Founding, known: Grant | undefined, files: FleetFiles, env: Environment) {
-  const { servers, operatorKey, systemCreds } = wish;
+  const { servers } = wish;
   privateFolder(files);
-  const given =
-    operatorKey && systemCreds
-      ? {
-          operatorSeed: contentOf(operatorKey, /\bSO[A-Z2-7]{56}\b/, "an operator's seed"),
-          systemCreds: contentOf(systemCreds, /-----BEGIN NATS USER JWT.*/s, "NATS credentials"),
-        }
-      : undefined;
-  if (given) await parseCreds(Buffer.from(given.systemCreds));
+  const earlier = known && servers && Authority.read(files.authority).secrets.given;
+  const given = (await operatorKeysIn(wish)) ?? earlier;
   const authority = await Authority.establish(files.authority, given);
-  const { serverConfig } = authority.secrets;
-  if (servers && serverConfig) replaceFile(files.trustConfig, `${serverConfig}\n`);
+  if (servers && !given) replaceFile(files.trustConfig, `${authority.secrets.serverConfig}\n`);
   const existing = servers && { servers, isTls: wish.tls || Boolean(wish.ca), ca: wish.ca && certificateIn(wish.ca) };
   const { address, ...hub } = existing ? { address: existing, invited: existing } : await ownServer(wish, files, env);
 

@@ -2,14 +2,14 @@
 import { AckPolicy, jetstreamManager, RetentionPolicy } from "@nats-io/jetstream";
 import { createUser } from "@nats-io/jwt";
 import { Kvm } from "@nats-io/kv";
-import { credsAuthenticator, type Msg, type NatsConnection, nanos } from "@nats-io/transport-node";
+import { credsAuthenticator, type Msg, type NatsConnection, nanos, RequestError } from "@nats-io/transport-node";
 import { z } from "zod";
 import { Turns } from "../common/async";
 import { hourMs, iso, minuteMs } from "../common/clock";
 import { MusterError, messageOf } from "../common/errors";
 import type { LoginEnvironment } from "../host/login-environment";
 import type { EventLog } from "../store/events";
-import { Authority, seedOf } from "./authority";
+import { Authority, pairOf, seedOf } from "./authority";
 import type { Board } from "./board";
 import type { FleetFiles } from "./files";
 import { encodeInvite, newMachineId } from "./invite";
@@ -31,6 +31,32 @@ const joinRequest = z.object({ key: z.string().regex(/^U[A-Z2-7]{55}$/) });
 // One letter is out at a time, which keeps them in order.
 const inOrder = { ack_policy: AckPolicy.Explicit, max_ack_pending: 1, ack_wait: nanos(3000) };
 
+const operatorClaim = z.object({
+  sub: z.string(),
+  nats: z.object({ signing_keys: z.array(z.string()).default([]), strict_signing_key_usage: z.boolean().optional() }),
+});
+const serverFacts = z.object({ data: z.object({ trusted_operators_claim: z.array(operatorClaim) }) });
+
+/** A server stores an account whoever signed it, and would refuse the whole fleet only after its next start. */
+async function checkOperator(system: NatsConnection, key: string): Promise<void> {
+  const answer = await system.request("$SYS.REQ.SERVER.PING.VARZ", "", { timeout: 5000 }).catch((error) => {
+    if (!(error instanceof RequestError && error.isNoResponders())) throw error;
+    throw new MusterError(
+      "The server refuses to be managed with those credentials. Give --system-creds those of its system account.",
+    );
+  });
+  const signers = serverFacts
+    .parse(answer.json())
+    .data.trusted_operators_claim.flatMap(({ sub, nats }) => [
+      ...(nats.strict_signing_key_usage ? [] : [sub]),
+      ...nats.signing_keys,
+    ]);
+  if (!signers.includes(key))
+    throw new MusterError(
+      `The server refuses that operator key. Give --operator-key the seed of ${signers.join(" or ")}.`,
+    );
+}
+
 export class Hub {
   private readonly authority: Authority;
   private readonly turns = new Turns();
@@ -47,11 +73,20 @@ export class Hub {
     parts.board.deleted.on(({ key, ...mark }) => this.marks.set(key, mark));
   }
 
+  /** What to do about a server that is not Muster's own, and does not let it in. */
+  get advice(): string | undefined {
+    if (this.settings.server) return undefined;
+    const needs = "JetStream and a full resolver: see docs/fleet.md";
+    return this.authority.secrets.given
+      ? `Check --system-creds. Each server must have ${needs}.`
+      : `Each server must include ${this.parts.files.trustConfig}, and have ${needs}. If they have an operator, give --operator-key and --system-creds.`;
+  }
+
   /** Before each connection: the server runs, and knows who is let in. */
   async prepare(): Promise<void> {
     const { files, login } = this.parts;
     const { server } = this.settings;
-    if (server) await ensureServer(server, this.authority.secrets.serverConfig ?? "", files, await login.get());
+    if (server) await ensureServer(server, this.authority.secrets.serverConfig, files, await login.get());
     await this.pushAccount();
   }
 
@@ -135,12 +170,10 @@ export class Hub {
 
   private pushAccount(): Promise<void> {
     return this.turns.take("account", async () => {
-      const system = await dial(
-        this.self.address,
-        credsAuthenticator(Buffer.from(this.authority.secrets.systemCreds)),
-        "system",
-      );
+      const { systemCreds, operatorSeed } = this.authority.operator;
+      const system = await dial(this.self.address, credsAuthenticator(Buffer.from(systemCreds)), "system");
       try {
+        if (this.authority.secrets.given) await checkOperator(system, pairOf(operatorSeed).getPublicKey());
         const account = await this.authority.account(this.parts.store.grants.all());
         const answer = await system.request("$SYS.REQ.CLAIMS.UPDATE", account, { timeout: 5000 });
         const { error } = answer.json<{ error?: { description: string } }>();

@@ -1,10 +1,11 @@
 import type { Database } from "bun:sqlite";
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import type { AnyRouter } from "@orpc/server";
 import type { Caller } from "../api/operation";
 import { Topic, Turns } from "../common/async";
 import { MusterError } from "../common/errors";
 import { plural } from "../common/text";
+import { replaceFile } from "../host/files";
 import { isElsewhere, splitAddress } from "../sessions/directory";
 import type { Change } from "../store/events";
 import { relayTerminal, type TerminalPort, type TerminalWish } from "../viewers/terminal";
@@ -85,8 +86,8 @@ export class Fleet {
   }
 
   divert(path: string, input: unknown, caller: Caller): Promise<unknown> | undefined {
-    const { code, member } = this.running ?? {};
-    return member?.operator && code?.divert(member.operator, path, input, caller);
+    const { code, requests } = this.running ?? {};
+    return requests && code?.divert(requests, path, input, caller);
   }
 
   /** Like `relayTerminal`, wherever the session is. */
@@ -105,15 +106,17 @@ export class Fleet {
       const { store, files, login } = this.parts;
       const [code, env, before] = [await load(), await login.get(), store.membership];
       if (before && !before.hub) throw alreadyIn(before);
-      code.checkFounding(wish, env);
+      await code.checkFounding(wish, env);
       if (dryRun) return;
       const known = store.grants.all().find(({ machine }) => machine && machine.id === before?.machineId);
+      const keysBefore = before && readFileSync(files.authority, "utf8");
       const { membership, grant } = await code.found(wish, known, files, env);
       await this.stop({ serverToo: true });
       const problem = await this.enter(membership, store.grants.saving(grant));
       if (!problem) return;
-      // The keys stay, since a server may be about to be given them.
       await this.stop({ serverToo: true });
+      // A first try's keys stay, since a server may be about to be given them.
+      if (keysBefore) replaceFile(files.authority, keysBefore);
       if (before) await this.enter(before);
       else this.forget();
       throw new MusterError(problem);

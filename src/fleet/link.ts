@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { credsAuthenticator } from "@nats-io/transport-node";
 import { Topic } from "../common/async";
 import { MusterError, messageOf } from "../common/errors";
@@ -84,13 +84,13 @@ export class Link {
   }
 
   private describe(cause: unknown): string {
-    const { self, files, hub } = this.parts;
+    const { self, hub } = this.parts;
     if (cause instanceof MusterError) return cause.message;
-    const mustTrust = `Each server must include ${files.trustConfig}, and have JetStream and a full resolver: see docs/fleet.md.`;
-    const isExisting = hub !== undefined && existsSync(files.trustConfig) && !self.hub?.server;
-    if (!isRefusal(cause)) return unreachable(self.address, cause).message + (isExisting ? ` ${mustTrust}` : "");
+    if (hub && /certificate/i.test(messageOf(cause)))
+      return `This machine refuses the server's certificate: ${oneLine(messageOf(cause))}. Give ${hub.advice ? "--server" : "--host"} a name that it is for, and --ca if the system does not trust its issuer.`;
+    if (!isRefusal(cause)) return `${unreachable(self.address, cause).message} ${hub?.advice ?? ""}`.trimEnd();
     if (!hub)
       return "The fleet refuses this machine's credential, which has been revoked or is not known. `muster fleet leave` forgets it; then join with a new invite.";
-    return `The server refuses Muster's keys (${oneLine(messageOf(cause))}). ${isExisting ? mustTrust : "Run `muster fleet init` again."}`;
+    return `The server refuses Muster's keys (${oneLine(messageOf(cause))}). ${hub.advice ?? "Run `muster fleet init` again."}`;
   }
 }

@@ -65,7 +65,9 @@ export class Member {
     const tell = coalesced(gatherMs, () => this.flush().catch((error) => link.wire?.fail(error)));
     const work = coalesced(0, async () => void (link.wire && this.work()));
     const survey = () => showcase.findStrays().catch(log.failure("looking for stray worktrees"));
+    const detect = coalesced(0, () => showcase.detect({ ifChanged: true }).catch(log.failure("detecting agents")));
     const hourly = setInterval(() => {
+      detect();
       void survey();
       if (link.wire) this.hub?.sweep(link.wire).catch(log.failure("clearing the marks of deleted keys"));
     }, hourMs);
@@ -78,6 +80,7 @@ export class Member {
         ({ type }) =>
           /^(message\.|inbox$|session\.(created|removed)|fleet\.(offered|repeated|cleared))/.test(type) && tell(),
       ),
+      events.published.on(({ type }) => type === "session.started" && detect()),
       views.changed.on((id) => {
         worker.sessionChanged(id);
         if (store.isShown(id)) tell();
@@ -85,7 +88,7 @@ export class Member {
       ...(this.operator?.start() ?? []),
     );
     link.start();
-    showcase.detect().catch(log.failure("detecting agents"));
+    detect();
     void survey();
   }
 

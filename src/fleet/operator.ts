@@ -112,11 +112,16 @@ export class Operator {
     return machine;
   }
 
-  async call(machine: Machine, path: string, input: object, maxWaitMs?: number): Promise<unknown> {
+  /** Throws unless that machine can be heard. */
+  async reach(machine: Machine): Promise<Wire> {
     const wire = await this.parts.link.require();
     const stale = this.whyStale(machine);
     if (stale) throw new MusterError(`${stale}, so nothing was done. \`muster fleet machines\` says since when.`);
-    const answer = callMachine(wire, machine, path, input, maxWaitMs);
+    return wire;
+  }
+
+  async call(machine: Machine, path: string, input: object, maxWaitMs?: number): Promise<unknown> {
+    const answer = callMachine(await this.reach(machine), machine, path, input, maxWaitMs);
     const answered = new AbortController();
     const silence = this.inbox.changed.until(() => this.whyStale(machine) !== undefined, { signal: answered.signal });
     await Promise.race([answer, silence]).finally(() => answered.abort());

@@ -108,7 +108,7 @@ function assignmentWrites({ requests, machines, unreadable }: Standing): Write[]
     const [ticket, isEnding] = [ticketOf(request), request.wanted !== "run"];
     if (!machine?.member || machine.member.isRevoked || isOver(machine.report.get(ticket))) continue;
     const told = machine.assignment.get(ticket);
-    if (!told || (isEnding && !told.isEnding))
+    if (!told || (!told.isEnding && (isEnding || Object(told.wish).name !== request.wish.name)))
       writes.push({ key: keys.assignment(machine.id, ticket), value: { isEnding, wish: request.wish } });
   }
   for (const { id, member, assignment, report, session } of machines.values()) {

@@ -5,6 +5,7 @@ import { MusterError } from "../common/errors";
 import { limits } from "../common/limits";
 import { newId, oneLine } from "../common/text";
 import { cleanText } from "../messages/text";
+import { printableName } from "../sessions/schema";
 import { keys, ticketOf } from "./names";
 import type { Operator } from "./operator";
 import { explainer } from "./placement";
@@ -18,7 +19,7 @@ export class Requests {
   private readonly naming = new Set<string>();
   private lastAt = 0;
 
-  constructor(private readonly operator: Operator) {}
+  constructor(readonly operator: Operator) {}
 
   private get board() {
     return this.operator.parts.board;
@@ -58,10 +59,7 @@ export class Requests {
     const wire = await this.operator.parts.link.require();
     if (wish.prompt !== undefined) cleanText(wish.prompt);
     if (wish.on) this.machineNamed(wish.on);
-    if (naming.has(wish.name) || [...board.requests.values()].some((other) => other.wish.name === wish.name))
-      throw new MusterError(
-        `A request called "${wish.name}" already exists. Choose another name, or release that one.`,
-      );
+    this.checkNameIsFree(wish.name);
     if (board.requests.size + naming.size >= limits.requests)
       throw new MusterError(`A fleet holds at most ${limits.requests} requests. Release some.`);
     // Two of one millisecond still have an order.
@@ -93,6 +91,20 @@ export class Requests {
     await board.changed.until(isSettled, { timeoutMs: settleMs });
     this.operator.show();
     return this.present(now());
+  }
+
+  /** Its session takes the name too, and so does any that a move starts. */
+  async rename(id: string, wanted: unknown): Promise<void> {
+    const { board, naming } = this;
+    const { data: name, error } = printableName.safeParse(wanted);
+    if (error) throw new MusterError(`Invalid name: ${error.issues[0]?.message}.`, "usage");
+    if (this.find(id).wish.name === name) return;
+    this.checkNameIsFree(name);
+    naming.add(name);
+    await this.amend(keys.request(id), () => {
+      const now = board.requests.get(id);
+      return now && { ...now, wish: { ...now.wish, name } };
+    }).finally(() => naming.delete(name));
   }
 
   /** Ends its session. With "move" it is then placed again, and machines that gave it back are asked again too. */
@@ -165,6 +177,11 @@ export class Requests {
     if (other)
       throw new MusterError(`Two requests are called "${oneLine(name)}". Give its id: ${found.id} or ${other.id}.`);
     return found;
+  }
+
+  private checkNameIsFree(name: string): void {
+    if (this.naming.has(name) || [...this.board.requests.values()].some(({ wish }) => wish.name === oneLine(name, 400)))
+      throw new MusterError(`A request called "${name}" already exists. Choose another name, or release that one.`);
   }
 
   private machineNamed(name: string): Machine {

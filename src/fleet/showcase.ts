@@ -11,7 +11,7 @@ import { Git } from "../git/git";
 import type { LoginEnvironment } from "../host/login-environment";
 import type { Inbox } from "../inbox/inbox";
 import type { Repos } from "../repos/store";
-import type { Session } from "../sessions/schema";
+import { type Session, specSchema } from "../sessions/schema";
 import type { Slots } from "../sessions/slots";
 import type { SessionStore } from "../sessions/store";
 import type { SessionViews } from "../sessions/views";
@@ -68,12 +68,21 @@ type ShownField = (typeof shownFields)[number];
 export class Showcase {
   readonly changed = new Topic();
   private detected: Awaited<ReturnType<typeof detectAgents>> = [];
+  private signatures = "";
   private strays: string[] = [];
 
   constructor(private readonly parts: ShowcaseParts) {}
 
-  async detect(): Promise<void> {
-    this.detected = await detectAgents(this.parts, this.parts.store.offers.agents);
+  /** Asking takes seconds, so `ifChanged` asks only when an offered agent's program or settings are not as they were. */
+  async detect({ ifChanged = false } = {}): Promise<void> {
+    const { launcher, store } = this.parts;
+    const launches = await Promise.all(
+      store.offers.agents.map((agent) => launcher.find(specSchema.parse({ agent }), "/")),
+    );
+    const signatures = launches.map((launch) => launch?.signature).join();
+    if (ifChanged && signatures === this.signatures) return;
+    this.signatures = signatures;
+    this.detected = await detectAgents(this.parts, store.offers.agents);
     this.changed.emit();
   }
 

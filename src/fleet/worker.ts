@@ -9,7 +9,7 @@ import { cleanText } from "../messages/text";
 import type { Repos } from "../repos/store";
 import type { Lifecycle } from "../sessions/lifecycle";
 import type { Remover } from "../sessions/remover";
-import { type Session, specSchema } from "../sessions/schema";
+import { printableName, type Session, specSchema } from "../sessions/schema";
 import type { SessionStore } from "../sessions/store";
 import type { SessionViews } from "../sessions/views";
 import type { Change, EventLog } from "../store/events";
@@ -101,6 +101,8 @@ export class Worker {
         state: holding.hasBegun ? "ended" : "refused",
         reason: "it was removed there",
       });
+    const name = printableName.safeParse(Object(assignment?.wish).name).data;
+    if (name && name !== holding.name) return this.rename(holding, session, name);
     if (holding.state === "running") return;
     const { status } = views.of(session);
     // If that is cut short, it is tried elsewhere rather than taken for removed.
@@ -136,17 +138,29 @@ export class Worker {
   }
 
   private async create(holding: Holding, wish: Wish): Promise<void> {
-    const { store, sessions, lifecycle, messages, config, repos, login } = this.parts;
+    const { store, lifecycle, messages, config, repos, login } = this.parts;
     const { agent = store.offers.agents[0], model, effort, options, prompt } = wish;
     const spec = specSchema.parse({ agent, model, effort, options, keepAlive: true });
     const text = prompt === undefined ? undefined : cleanText(prompt);
     const place = await placeFor(wish, store.offers, repos, await login.get());
-    const name = firstFree(wish.name, (taken) => sessions.find(taken) !== undefined);
-    await lifecycle.create({ name, spec, place }, config.current(), (sessionId) => [
+    await lifecycle.create({ name: this.freeName(wish.name), spec, place }, config.current(), (sessionId) => [
       store.holdings.saving({ ...holding, sessionId }),
       ...(text ? [messages.adding({ sessionId, text, isCommand: false, isUrgent: false })] : []),
     ]);
     void this.attend(holding.id);
+  }
+
+  private async rename(holding: Holding, session: Session, name: string): Promise<void> {
+    const { store, events, lifecycle } = this.parts;
+    await lifecycle.rename(session, this.freeName(name, session.id));
+    events.commit({ type: "fleet.renamed", ticket: holding.id, name }, store.holdings.saving({ ...holding, name }));
+    this.changed.emit();
+    void this.attend(holding.id);
+  }
+
+  /** One of the owner's sessions may have that name. The fleet sees the request's all the same. */
+  private freeName(wanted: string, ownId?: string): string {
+    return firstFree(wanted, (name) => (this.parts.sessions.find(name)?.id ?? ownId) !== ownId);
   }
 
   private async end(holding: Holding, session: Session | undefined, outcome: Pick<Holding, "state" | "reason">) {

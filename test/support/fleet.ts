@@ -150,8 +150,8 @@ export function folderIn(world: World, name: string): string {
   return world.path(name);
 }
 
-/** Servers of the test's own, which trust the hub's keys. */
-export function natsCluster(hub: World, size: number) {
+/** Servers of the test's own, which trust the hub's keys, or those in another file of its home. */
+export function natsCluster(hub: World, size: number, trust = "muster/fleet/trust.conf") {
   const nodes = Array.from({ length: size }, (_, index) => ({
     name: `n${index}`,
     port: freePort(),
@@ -165,7 +165,7 @@ export function natsCluster(hub: World, size: number) {
       `jetstream { store_dir: "${hub.path(node.name)}" }`,
       `resolver { type: full, dir: "${hub.path(`${node.name}-accounts`)}", interval: "2s" }`,
       size > 1 ? `cluster { name: test, listen: "127.0.0.1:${node.route}", routes: [${routes}] }` : "",
-      'include "muster/fleet/trust.conf"',
+      `include "${trust}"`,
     ];
     const file = hub.write(`${node.name}.conf`, config.join("\n"));
     node.child = Bun.spawn([natsProgram, "-c", file, "-l", hub.path(`${node.name}.log`)], {

@@ -33,7 +33,7 @@ describe.skipIf(!natsProgram)("a fleet refuses", () => {
       tui.type(`${answer}\r`);
     }
     await tui.shows(
-      /first, a worker[\s\S]*clerk[\s\S]*repo \(~\/repo\)[\s\S]*3 assigned, 3 running[\s\S]*only watch[\s\S]*ended 0/,
+      /first, a worker[\s\S]*clerk[\s\S]*repo \(~\/repo\)[\s\S]*3 assigned, 3 running[\s\S]*only watch[\s\S]*service install[\s\S]*ended 0/,
     );
     expect(tui.output).not.toContain(made.secret.slice(0, 12));
     for (const world of [hub, first])

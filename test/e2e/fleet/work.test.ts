@@ -63,7 +63,7 @@ describe.skipIf(!natsProgram)("a fleet", () => {
     }
   });
 
-  test("lets an operator attach, type, message and wake, as far as each owner allows", async () => {
+  test("lets an operator attach, type, message, wake and rename, as far as each owner allows", async () => {
     await using fleet = await TestFleet.start();
     const { hub } = fleet;
     const open = fleet.machine();
@@ -109,6 +109,17 @@ describe.skipIf(!natsProgram)("a fleet", () => {
     expect(await shut.muster("messages", "ls")).toEqual([]);
     expect(await hub.refusal("rm", "c")).toContain("muster fleet release");
 
+    const { conversationId } = await shut.session("c");
+    shut.write("bin/clerk", shut.file("bin/clerk").replace("\n", '\n[ "$1" = --version ] && exec echo 2.0\n'));
+    await hub.muster("restart", "c", "--new");
+    await until(async () => (await hub.muster("fleet", "machines", "shut"))[0].about.agents[0].version === "2.0");
+    expect((await shut.session("c")).conversationId).not.toBe(conversationId);
+    expect(await hub.refusal("rename", "c", "sh")).toContain("already exists");
+    expect(await hub.refusal("rename", "c", " ")).toContain("must not be empty");
+    expect(await hub.muster("rename", "c", "clerk two")).toMatchObject({ name: "clerk two", machine: "shut" });
+    expect((await ownSessions(shut)).map(({ name }) => name)).toEqual(["private", "clerk two"]);
+    await fleet.reaches("clerk two", { state: "running", epoch: 1 });
+
     expect(await hub.refusal("read", "private")).toContain("no session called");
     await shut.muster("fleet", "offer", "--share");
     await until(() => hub.screen("private"));
@@ -116,6 +127,7 @@ describe.skipIf(!natsProgram)("a fleet", () => {
       state: "failed",
       reason: expect.stringContaining("--typing"),
     });
+    expect(await hub.muster("rename", "private", "shared")).toMatchObject({ name: "shared", machine: "shut" });
   });
 
   test("keeps a real agent's question on its machine until a person looks, and answers it", async () => {
