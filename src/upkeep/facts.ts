@@ -21,6 +21,12 @@ export type FactParts = {
 // The hooks that end a turn are processes too, and may outlast it by this much.
 const hookMs = 500;
 
+/** Worth asking before `factsOf`, which lists every process of the machine. */
+export function hasIdledFor(ms: number, session: Session, { views }: FactParts): boolean {
+  const { status, since } = views.of(session);
+  return status === "idle" && Date.now() - (since ?? Date.now()) >= ms;
+}
+
 /** Looks at the session afresh. What is awaited comes first, so that the caller can act on the result at once. */
 export async function factsOf(
   { id }: Session,

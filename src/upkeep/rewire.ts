@@ -1,8 +1,8 @@
 import { minuteMs } from "../common/clock";
 import type { Log } from "../host/log";
 import { isRewired } from "../sessions/wiring";
-import { factsOf } from "./facts";
-import { refreshOf } from "./plan";
+import { factsOf, hasIdledFor } from "./facts";
+import { whyInUse } from "./plan";
 import type { RefreshParts } from "./refresh";
 
 /** After a change of Muster's version, restarts each session that it would start differently, once that is idle. */
@@ -10,14 +10,10 @@ export function followRewired(parts: RefreshParts & { log: Log }): void {
   const { sessions, config, lifecycle, log } = parts;
 
   async function restartIfIdle(id: string): Promise<void> {
+    const minIdleMs = config.current().refresh_idle_minutes * minuteMs;
+    if (!hasIdledFor(minIdleMs, sessions.require(id), parts)) return;
     const facts = await factsOf(sessions.require(id), parts);
-    const wanted = {
-      change: "Muster has changed",
-      isOversized: false,
-      minIdleMs: config.current().refresh_idle_minutes * minuteMs,
-    };
-    if (facts.status === "idle" && refreshOf(facts, wanted).action === "restart")
-      await lifecycle.restart(sessions.require(id));
+    if (facts.idleMs >= minIdleMs && !whyInUse(facts)) await lifecycle.restart(sessions.require(id));
   }
 
   async function pass(delayMs: number): Promise<void> {

@@ -2,7 +2,7 @@ import { Timers } from "../common/async";
 import type { LiveConfig } from "../config/live";
 import type { Log } from "../host/log";
 import type { Lifecycle } from "../sessions/lifecycle";
-import { type FactParts, factsOf } from "./facts";
+import { type FactParts, factsOf, hasIdledFor } from "./facts";
 import { whyInUse } from "./plan";
 
 type Parts = FactParts & { config: LiveConfig; lifecycle: Lifecycle; log: Log };
@@ -17,7 +17,7 @@ export function followSleep(parts: Parts): void {
 
   async function consider(id: string): Promise<void> {
     const session = sessions.get(id);
-    const facts = session && (await factsOf(session, parts));
+    const facts = session && hasIdledFor(afterMs, session, parts) && (await factsOf(session, parts));
     if (session && facts && afterMs > 0 && facts.idleMs >= afterMs && !whyInUse(facts))
       await lifecycle.stop(session, "asleep");
     else schedule(id);
