@@ -5,6 +5,7 @@ import { messageOf } from "../common/errors";
 import { isOfType } from "../common/event-types";
 import { oneLine } from "../common/text";
 import type { LiveConfig } from "../config/live";
+import type { Paths } from "../config/paths";
 import type { Config } from "../config/schema";
 import type { Log } from "../host/log";
 import type { LoginEnvironment } from "../host/login-environment";
@@ -12,6 +13,7 @@ import { lastLineOf, runBounded } from "../host/script";
 import type { SessionStore } from "../sessions/store";
 import type { SessionViews } from "../sessions/views";
 import type { EventBody, EventLog } from "../store/events";
+import { reachingMuster } from "./environment";
 
 type Parts = {
   config: LiveConfig;
@@ -19,6 +21,7 @@ type Parts = {
   views: SessionViews;
   sessions: SessionStore;
   login: LoginEnvironment;
+  paths: Paths;
   log: Log;
 };
 
@@ -26,7 +29,7 @@ type Parts = {
 const mostPerMinute = 120;
 const mostWaiting = 120;
 
-export function followEventCommands({ config, events, views, sessions, login, log }: Parts): void {
+export function followEventCommands({ config, events, views, sessions, login, paths, log }: Parts): void {
   const turns = new Turns();
   const loads = new Map<string, { at: number; count: number; waiting: number }>();
   let rules = config.current().on;
@@ -43,7 +46,7 @@ export function followEventCommands({ config, events, views, sessions, login, lo
     if (load.count > mostPerMinute || load.waiting >= mostWaiting) return;
     const name = sessions.get(String(event.sessionId))?.name ?? String(event.name ?? "");
     const attempt = async () => {
-      const env = { ...(await login.get()), MUSTER_EVENT: event.type, MUSTER_NAME: name };
+      const env = { ...(await reachingMuster({ login, paths })), MUSTER_EVENT: event.type, MUSTER_NAME: name };
       const { code, output } = await runBounded(["/bin/sh", "-c", command], {
         env,
         cwd: "/",

@@ -8,11 +8,12 @@ import { keepSecret } from "../common/secrets";
 import { oneLine, randomHex, shortId } from "../common/text";
 import type { Paths } from "../config/paths";
 import { Log } from "../host/log";
-import { joinPaths, type LoginEnvironment } from "../host/login-environment";
+import type { LoginEnvironment } from "../host/login-environment";
 import type { InboxSource } from "../inbox/inbox";
 import { Documents, documentMigrations } from "../store/documents";
 import type { EventLog } from "../store/events";
 import type { IssueTracker } from "../tracker/tracker";
+import { reachingMuster } from "./environment";
 import { copyFiles, foldersOf, removeFiles } from "./files";
 import type { Manifest } from "./manifest";
 import { type Errand, runErrand, trackerFor } from "./offerings";
@@ -158,19 +159,14 @@ export class Plugins {
   }
 
   private errand({ name }: Installed, argv: string[]): Errand {
-    const { paths, login } = this.parts;
+    const { paths } = this.parts;
     const { code, data } = foldersOf(paths, name);
-    const env = async () => {
-      const own = await login.get();
-      return {
-        ...own,
-        PATH: joinPaths(dirname(paths.executable), own.PATH),
-        ...(process.env.MUSTER_HOME && { MUSTER_HOME: paths.state }),
-        MUSTER_PLUGIN_SOCKET: paths.pluginSocket,
-        MUSTER_PLUGIN_TOKEN: this.live.get(name)?.token ?? "",
-        MUSTER_PLUGIN_DATA: data,
-      };
-    };
+    const env = async () => ({
+      ...(await reachingMuster(this.parts)),
+      MUSTER_PLUGIN_SOCKET: paths.pluginSocket,
+      MUSTER_PLUGIN_TOKEN: this.live.get(name)?.token ?? "",
+      MUSTER_PLUGIN_DATA: data,
+    });
     return { name, argv, cwd: code, env };
   }
 

@@ -132,10 +132,7 @@ test("a plugin supplies an agent, issues and a notifier", async () => {
 test("a command in the config runs on an event, with it as text, and cannot act as the user", async () => {
   await using world = new World();
   world.configure(
-    `[[on]]\nEvent = "session.status"\nstatus = "Exited"\nrun = 'cat > ~/event; muster rm -- "$MUSTER_NAME" 2> ~/said'\n[[on]]\nevent = "section.*"\nrun = "exit 3"\n`.replace(
-      "muster rm",
-      `${world.program} rm`,
-    ),
+    `[[on]]\nEvent = "session.status"\nstatus = "Exited"\nrun = 'cat > ~/event; muster rm -- "$MUSTER_NAME" 2> ~/said'\n[[on]]\nevent = "section.*"\nrun = "exit 3"\n`,
   );
   const name = "$(touch ~/ran) `touch ~/ran` \\n";
   await world.shell(name);
