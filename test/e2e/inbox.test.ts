@@ -47,6 +47,17 @@ test("the TUI's inbox answers a shell's question, and cancels a message that is 
   await tui.shows("Nothing waits for you");
 });
 
+test("real claude's question about a repository's MCP server is in the inbox, and its first prompt waits", async () => {
+  await using world = new World({ agents: true });
+  world.write("repo/.mcp.json", JSON.stringify({ mcpServers: { tools: { command: "cat" } } }));
+  await world.muster("new", "a", "--prompt", "[[say: Begun]]");
+  const { id, detail } = await world.entry();
+  expect([detail.includes("New MCP server"), (await world.session("a")).status]).toEqual([true, "waiting"]);
+  expect(await world.muster("messages", "ls")).toMatchObject([{ state: "queued" }]);
+  await world.muster("answer", id, "continue");
+  await until(() => world.model.requests.some(({ prompts }) => prompts.join().includes("Begun")));
+});
+
 test("a failed login is one entry, holds the queues, and each session continues once when it works again", async () => {
   await using world = new World({ agents: true });
   world.model.failWith(401);
