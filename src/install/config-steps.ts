@@ -12,6 +12,9 @@ import type { Step } from "./steps";
 
 type Table = Record<string, unknown>;
 
+const at = (config: object, key: string) =>
+  key.split(".").reduce<unknown>((table, part) => Object(table)[part], config);
+
 export class ConfigDraft {
   private readonly schema;
   private readonly original: string;
@@ -27,7 +30,7 @@ export class ConfigDraft {
 
   /** What the file itself says under a dotted key. */
   written(key: string): unknown {
-    return key.split(".").reduce<unknown>((table, part) => Object(table)[part], readTable(this.text));
+    return at(readTable(this.text), key);
   }
 
   /** For a top-level key, or one of a plain table. Throws if that would break the config. */
@@ -37,8 +40,6 @@ export class ConfigDraft {
       return inner ? withTableSetting(text, table, inner, values[key]) : withSetting(text, key, values[key]);
     };
     const [before, after] = [this.parse(this.text), this.parse(Object.keys(values).reduce(edit, this.text))];
-    const at = (config: object, key: string) =>
-      key.split(".").reduce<unknown>((table, part) => Object(table)[part], config);
     for (const key of Object.keys(values)) {
       if (Bun.deepEquals(at(before, key), at(after, key))) continue;
       this.text = edit(this.text, key);

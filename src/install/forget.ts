@@ -9,7 +9,7 @@ import { Forgotten } from "../knowledge/forgotten";
 import type { Lesson } from "../learning/lessons";
 import { Documents } from "../store/documents";
 import { configFiles, listBackups } from "./backups";
-import { damageIn } from "./stores";
+import { damageIn, removeStore } from "./stores";
 
 // Changing these would lose a worktree, a session or a right, so a name in them is reported instead.
 const workingTables = /^(workspaces|repos|trust|skills|devices|console|plugins|standing_rules|fleet_\w+)$/;
@@ -152,7 +152,7 @@ export function forget(paths: Paths, aliases: string[]): Tally {
     if (damageIn(store)) rmSync(dir, { recursive: true });
     else eraseStore(store, "backups", names, tally);
   }
-  if (damageIn(paths.history)) for (const end of ["", "-wal", "-shm"]) rmSync(paths.history + end, { force: true });
+  if (damageIn(paths.history)) removeStore(paths.history);
   eraseLessons(paths, names);
   eraseStore(paths.history, "the search index", names, tally);
   const own = [
