@@ -76,8 +76,9 @@ export class Showcase {
   /** Asking takes seconds, so `ifChanged` asks only when an offered agent's program or settings are not as they were. */
   async detect({ ifChanged = false } = {}): Promise<void> {
     const { launcher, store } = this.parts;
+    // An offered agent's definition may have been deleted.
     const launches = await Promise.all(
-      store.offers.agents.map((agent) => launcher.find(specSchema.parse({ agent }), "/")),
+      store.offers.agents.map((agent) => launcher.find(specSchema.parse({ agent }), "/").catch(() => undefined)),
     );
     const signatures = launches.map((launch) => launch?.signature).join();
     if (ifChanged && signatures === this.signatures) return;
