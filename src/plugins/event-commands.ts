@@ -2,8 +2,10 @@
 import { Turns } from "../common/async";
 import { minuteMs } from "../common/clock";
 import { messageOf } from "../common/errors";
+import { isOfType } from "../common/event-types";
 import { oneLine } from "../common/text";
 import type { LiveConfig } from "../config/live";
+import type { Paths } from "../config/paths";
 import type { Config } from "../config/schema";
 import type { Log } from "../host/log";
 import type { LoginEnvironment } from "../host/login-environment";
@@ -11,6 +13,7 @@ import { lastLineOf, runBounded } from "../host/script";
 import type { SessionStore } from "../sessions/store";
 import type { SessionViews } from "../sessions/views";
 import type { EventBody, EventLog } from "../store/events";
+import { reachingMuster } from "./environment";
 
 type Parts = {
   config: LiveConfig;
@@ -18,6 +21,7 @@ type Parts = {
   views: SessionViews;
   sessions: SessionStore;
   login: LoginEnvironment;
+  paths: Paths;
   log: Log;
 };
 
@@ -25,7 +29,7 @@ type Parts = {
 const mostPerMinute = 120;
 const mostWaiting = 120;
 
-export function followEventCommands({ config, events, views, sessions, login, log }: Parts): void {
+export function followEventCommands({ config, events, views, sessions, login, paths, log }: Parts): void {
   const turns = new Turns();
   const loads = new Map<string, { at: number; count: number; waiting: number }>();
   let rules = config.current().on;
@@ -42,7 +46,7 @@ export function followEventCommands({ config, events, views, sessions, login, lo
     if (load.count > mostPerMinute || load.waiting >= mostWaiting) return;
     const name = sessions.get(String(event.sessionId))?.name ?? String(event.name ?? "");
     const attempt = async () => {
-      const env = { ...(await login.get()), MUSTER_EVENT: event.type, MUSTER_NAME: name };
+      const env = { ...(await reachingMuster({ login, paths })), MUSTER_EVENT: event.type, MUSTER_NAME: name };
       const { code, output } = await runBounded(["/bin/sh", "-c", command], {
         env,
         cwd: "/",
@@ -60,12 +64,8 @@ export function followEventCommands({ config, events, views, sessions, login, lo
   }
 
   function fire(event: EventBody): void {
-    for (const rule of rules) {
-      const isOfType = rule.event.endsWith("*")
-        ? event.type.startsWith(rule.event.slice(0, -1))
-        : rule.event === event.type;
-      if (isOfType && (!rule.status || rule.status === event.status)) void run(rule, event);
-    }
+    for (const rule of rules)
+      if (isOfType(rule.event, event.type) && (!rule.status || rule.status === event.status)) void run(rule, event);
   }
 
   events.published.on((event) => event.seq !== undefined && fire(event));
