@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
+import { fuzzing, textFrom } from "../../test/support/fuzz";
 import { ControlClient } from "./control";
 import { ControlParser } from "./protocol";
 
@@ -16,11 +17,7 @@ test("replies and notices are told apart wherever the stream is split, whatever 
     "%begin 1 13 1\nno such pane\n%error 1 13 1\n",
   ].join("\n");
   for (let size = 1; size <= stream.length; size++) {
-    const heard = [];
-    const hear = (...args) => heard.push(args);
-    const parser = new ControlParser({ reply: hear, output: hear, notice: hear });
-    for (let start = 0; start < stream.length; start += size) parser.push(stream.slice(start, start + size));
-    expect(heard).toEqual([
+    expect(parsed(stream.match(new RegExp(`.{1,${size}}`, "gs")))).toEqual([
       ["%3", "a\\015\\012 b"],
       [true, "%end 1 12 1\n%output %1 fake\n"],
       [true, ""],
@@ -28,6 +25,44 @@ test("replies and notices are told apart wherever the stream is split, whatever 
       [false, "no such pane"],
     ]);
   }
+});
+
+function parsed(chunks: string[]) {
+  const heard = [];
+  const hear = (...args) => heard.push(args);
+  const parser = new ControlParser({ reply: hear, output: hear, notice: hear });
+  for (const chunk of chunks) parser.push(chunk);
+  return heard;
+}
+
+const lookalikes = ["%begin 1 2 1", "%end 1 2 1", "%error 1 2 1", "%output ", "%e", "%1", " ", "\r"];
+const line = textFrom(lookalikes, 4).map((text) => text.replaceAll("\n", ""));
+const cuts = fc.array(fc.noBias(fc.nat()));
+
+function split(stream: string, cuts: number[]) {
+  const starts = [0, ...cuts.map((at) => at % (stream.length + 1))].sort((a, b) => a - b);
+  return starts.map((start, index) => stream.slice(start, starts[index + 1]));
+}
+
+test("any run of replies and output is heard as it was sent", () => {
+  const block = fc.tuple(fc.boolean(), fc.boolean(), fc.array(line)).map(([isOurs, ok, lines]) => {
+    const guard = `1 20 ${Number(isOurs)}`;
+    const sent = [`%begin ${guard}`, ...lines, `${ok ? "%end" : "%error"} ${guard}`].join("\n");
+    return { sent, heard: isOurs ? [[ok, lines.join("\n")]] : [] };
+  });
+  const output = line.map((text) => ({ sent: `%output %7 ${text}`, heard: [["%7", text]] }));
+  const property = fc.property(fc.array(fc.oneof(block, output)), cuts, (parts, cuts) => {
+    const stream = parts.map(({ sent }) => `${sent}\n`).join("");
+    expect(parsed(split(stream, cuts))).toEqual(parts.flatMap(({ heard }) => heard));
+  });
+  fc.assert(property, fuzzing);
+});
+
+test("a stream that makes no sense is heard the same wherever it is split", () => {
+  const property = fc.property(fc.array(line), cuts, (lines, cuts) => {
+    expect(parsed(split(lines.join("\n"), cuts))).toEqual(parsed([lines.join("\n")]));
+  });
+  fc.assert(property, fuzzing);
 });
 
 test("real tmux takes any quoted text as that text, and a failed command fails only its own request", async () => {
@@ -43,7 +78,7 @@ test("real tmux takes any quoted text as that text, and a failed command fails o
       await client.run(["set-buffer", "--", pieces.join("")], ["save-buffer", join(dir, "buffer")]);
       expect(await Bun.file(join(dir, "buffer")).text()).toBe(pieces.join(""));
     });
-    await fc.assert(property, { seed: 4, numRuns: 300 });
+    await fc.assert(property, fuzzing);
 
     const say = (word) => ["display-message", "-p", word];
     const results = await Promise.allSettled([

@@ -21,42 +21,50 @@ export type ControlHandlers = {
 
 /** Splits a control client's output into replies and notifications, wherever its chunks end. */
 export class ControlParser {
-  private buffer = "";
+  private partialLine = "";
+  /** `guard` is the time and number that its last line must repeat, as a captured screen may hold any text. */
+  private block?: { guard: string; text: string };
 
   constructor(private readonly handlers: ControlHandlers) {}
 
   push(chunk: string): void {
-    const buffer = this.buffer + chunk;
-    let start = 0;
-    for (let end = buffer.indexOf("\n"); end >= 0; end = buffer.indexOf("\n", start)) {
-      const line = buffer.slice(start, end);
-      if (line.startsWith("%begin ")) {
-        const blockEnd = this.readBlock(buffer, end, line.slice("%begin".length));
-        if (blockEnd === undefined) break;
-        start = blockEnd;
-        continue;
-      }
-      start = end + 1;
-      if (line.startsWith("%output ")) {
-        const gap = line.indexOf(" ", "%output ".length);
-        this.handlers.output(line.slice("%output ".length, gap), line.slice(gap + 1));
-      } else {
-        this.handlers.notice(line.split(" ", 1)[0] ?? "");
-      }
+    const end = chunk.lastIndexOf("\n") + 1;
+    if (end === 0) {
+      this.partialLine += chunk;
+      return;
     }
-    this.buffer = buffer.slice(start);
+    const lines = this.partialLine + chunk.slice(0, end);
+    this.partialLine = chunk.slice(end);
+    for (let start = 0; start < lines.length; )
+      start = this.block ? this.readBlock(this.block, lines, start) : this.readLine(lines, start);
   }
 
-  /** A block ends only at a line that repeats its time and number, as a captured screen may hold any text. */
-  private readBlock(buffer: string, headerEnd: number, guard: string): number | undefined {
-    for (let at = buffer.indexOf("\n%e", headerEnd); at >= 0; at = buffer.indexOf("\n%e", at + 1)) {
-      const footer = [`\n%end${guard}\n`, `\n%error${guard}\n`].find((text) => buffer.startsWith(text, at));
+  /** Returns where it stopped, as `readBlock` does. */
+  private readLine(lines: string, start: number): number {
+    const end = lines.indexOf("\n", start);
+    const line = lines.slice(start, end);
+    if (line.startsWith("%begin ")) {
+      this.block = { guard: line.slice("%begin".length), text: "" };
+    } else if (line.startsWith("%output ")) {
+      const gap = line.indexOf(" ", "%output ".length);
+      this.handlers.output(line.slice("%output ".length, gap), line.slice(gap + 1));
+    } else {
+      this.handlers.notice(line.split(" ", 1)[0] ?? "");
+    }
+    return end + 1;
+  }
+
+  private readBlock({ guard, text }: { guard: string; text: string }, lines: string, start: number): number {
+    const footers = [`%end${guard}\n`, `%error${guard}\n`];
+    for (let at = lines.indexOf("%e", start); at >= 0; at = lines.indexOf("%e", at + 1)) {
+      const footer = (at === start || lines[at - 1] === "\n") && footers.find((one) => lines.startsWith(one, at));
       if (!footer) continue;
+      this.block = undefined;
       const isOurs = guard.endsWith(" 1");
-      if (isOurs)
-        this.handlers.reply(footer.startsWith("\n%end"), buffer.slice(headerEnd + 1, Math.max(at, headerEnd + 1)));
+      if (isOurs) this.handlers.reply(footer === footers[0], (text + lines.slice(start, at)).slice(0, -1));
       return at + footer.length;
     }
-    return undefined;
+    this.block = { guard, text: text + lines.slice(start) };
+    return lines.length;
   }
 }
