@@ -18,7 +18,15 @@ test.each([
   ["You've hit your limit · resets 3pm", new Date(2030, 0, 10, 15)],
   ["Session limit reached, resets at 12:30 AM", new Date(2030, 0, 11, 0, 30)],
   ["Usage limit, try again at Jan 14th, 2030 9:15 AM", new Date(2030, 0, 14, 9, 15)],
+  ["Rate limit reached. Please try again in 250ms.", new Date(2030, 0, 10, 14, 0, 0, 250)],
+  ["Rate limit reached. Please try again in 1m30.5s.", new Date(2030, 0, 10, 14, 1, 30, 500)],
+  ["Usage limit. Try again in 2 months", undefined],
   ["Rate limit exceeded", undefined],
 ])("%j resets at %p", (message, at) => {
   expect(classify({ message }, new Date(2030, 0, 10, 14).getTime()).resetsAt).toBe(at?.getTime());
+});
+
+test("a limit that ends in January is not over in December", () => {
+  const { resetsAt } = classify({ message: "Weekly limit, resets Jan 2 at 9am" }, new Date(2030, 11, 30).getTime());
+  expect(resetsAt).toBe(new Date(2031, 0, 2, 9).getTime());
 });

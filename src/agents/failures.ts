@@ -1,3 +1,4 @@
+import { hourMs, minuteMs } from "../common/clock";
 import { oneLine } from "../common/text";
 import type { Verdict } from "./definition";
 
@@ -24,24 +25,26 @@ const byWords: [Failure["kind"], RegExp][] = [
   ],
 ];
 
-const unitMs: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
+const unitMs: Record<string, number> = { d: 24 * hourMs, h: hourMs, m: minuteMs, s: 1000, ms: 1 };
+const spanPart =
+  /(?:in\s+)?(\d{1,9}(?:\.\d+)?)\s*(ms|[dhms])(?:ay|our|r|in|inute|ec|econd)?s?(?![a-z])[\s,]*(?:and\s+)?/gy;
 
 /** Reads "try again in 2 hours 5 minutes" or "resets 3:30pm". A time of day is the next one on this machine's clock. */
 function resetTime(message: string, now: number): number | undefined {
-  const [, when = ""] = /(?:resets?|try again|retry after)\s+(.*)/is.exec(message) ?? [];
-  const [, span] = /^(?:in\s+)?((?:[\d.]+\s*[dhms][a-z]*[\s,]*(?:and\s+)?)+)/i.exec(when) ?? [];
-  if (span) {
-    const parts = [...span.toLowerCase().matchAll(/([\d.]+)\s*([dhms])/g)];
-    return parts.reduce((at, [, count, unit = ""]) => at + Number(count) * (unitMs[unit] ?? 0), now);
-  }
+  const [, when = ""] = /(?:resets?|try again|retry after)\s+(.{0,100})/s.exec(message.toLowerCase()) ?? [];
+  const parts = [...when.matchAll(spanPart)];
+  const spanMs = parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (unitMs[unit] ?? 0), 0);
+  if (parts.length > 0) return new Date(now + spanMs).getTime() || undefined;
   const clock =
-    /^(?:at\s+)?(?:([a-z]{3})[a-z]*\s+(\d+)(?:st|nd|rd|th)?,?\s+(?:\d{4}\s+)?(?:at\s+)?)?(\d\d?)(?::(\d\d))?\s*([ap]m)?/i;
+    /^(?:at\s+)?(?:([a-z]{3})[a-z]*\s+(\d+)(?:st|nd|rd|th)?,?\s+(?:\d{4}\s+)?(?:at\s+)?)?(\d\d?)(?::(\d\d))?\s*([ap]m)?/;
   const [, month, day, hour, minute, half] = clock.exec(when) ?? [];
   if (!minute && !half) return undefined;
   const at = new Date(now);
   if (month) at.setMonth(new Date(`${month} 1 2000`).getMonth(), Number(day));
-  at.setHours(half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour), Number(minute ?? 0), 0, 0);
+  at.setHours(half ? (Number(hour) % 12) + (half === "pm" ? 12 : 0) : Number(hour), Number(minute ?? 0), 0, 0);
   if (at.getTime() <= now && !month) at.setDate(at.getDate() + 1);
+  // In December, a day in January is next year's.
+  if (now - at.getTime() > 180 * 24 * hourMs) at.setFullYear(at.getFullYear() + 1);
   return at.getTime() || undefined;
 }
 
