@@ -1,5 +1,6 @@
 // The one reader of every agent's transcript.
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import { limits } from "../common/limits";
 import type { Entry, Kept, Transcript } from "./definition";
 
 /** Where reading stopped: a byte offset in that very file, or whatever an agent with a database counts by. */
@@ -18,30 +19,26 @@ export const conversationsIn = (files: string[], idPattern: RegExp): Kept[] =>
     return id && at ? { file, id, at } : [];
   });
 
+const startOf = (file: string) =>
+  Bun.file(file)
+    .slice(0, 256 * 1024)
+    .text();
+
 /** The folder in which a conversation began, if its transcript says. */
 export async function folderOf({ file, dir }: Kept): Promise<string | undefined> {
-  const start = dir
-    ? ""
-    : await Bun.file(file)
-        .slice(0, 256 * 1024)
-        .text();
-  const [, written] = /"(?:cwd|workDir)":("\/(?:[^"\\]|\\.)*")/.exec(start) ?? [];
-  return written ? JSON.parse(written) : dir;
+  if (dir) return dir;
+  const [, written = ""] = /"(?:cwd|workDir)":("\/(?:[^"\\]|\\.)*")/.exec(await startOf(file)) ?? [];
+  return parse(written) as string | undefined;
 }
 
 /** A file's first line as JSON, if it is that. */
-export async function firstRecord(file: string): Promise<unknown> {
-  const [line = ""] = (
-    await Bun.file(file)
-      .slice(0, 256 * 1024)
-      .text()
-  ).split("\n", 1);
-  return parse(line);
-}
+export const firstRecord = async (file: string): Promise<unknown> =>
+  parse((await startOf(file)).split("\n", 1)[0] ?? "");
 
 function parse(line: string): unknown {
   try {
-    return JSON.parse(line);
+    // Trimming drops the byte order mark that an editor may have added.
+    return JSON.parse(line.trimStart());
   } catch {
     return undefined;
   }
@@ -58,10 +55,10 @@ function entriesIn(transcript: Transcript, lines: Buffer, isSkipped?: (line: Buf
 const offsetIn = (file: string, inode: number, from: Cursor | undefined) =>
   from?.file === file && from.inode === inode ? from.offset : 0;
 
-const [chunkBytes, longestLine] = [1024 * 1024, 16 * 1024 * 1024];
+const chunkBytes = 1024 * 1024;
 let chunk = Buffer.alloc(0);
 
-/** All that follows the cursor, a piece at a time. A line of over 16 MB is passed over, and what a tool printed may be. */
+/** All that follows the cursor, a piece at a time. A line past the limit is passed over, and what a tool printed may be. */
 export function* readOnwards(
   transcript: Transcript,
   { file, id }: { file: string; id: string },
@@ -84,7 +81,7 @@ export function* readOnwards(
     for (let offset = saved <= size ? saved : 0, wanted = chunkBytes; ; ) {
       if (chunk.length < wanted) chunk = Buffer.allocUnsafe(wanted);
       const read = chunk.subarray(0, readSync(descriptor, chunk, 0, wanted, offset));
-      const bytes = read.lastIndexOf(10) + 1 || (read.length >= longestLine ? read.length : 0);
+      const bytes = read.lastIndexOf(10) + 1 || (read.length >= limits.transcriptLineBytes ? read.length : 0);
       if (bytes === 0 && read.length < wanted) return;
       wanted = bytes === 0 ? wanted * 4 : chunkBytes;
       offset += bytes;
@@ -126,5 +123,3 @@ export async function readTranscript(
     isWhole: start === 0,
   };
 }
-
-export const timeOf = (timestamp: string | undefined): number | undefined => Date.parse(timestamp ?? "") || undefined;

@@ -13,6 +13,9 @@ export const limits = {
   launchBytes: 100 * 1024,
   configBytes: 1024 * 1024,
   screenFileBytes: 4 * 1024 * 1024,
+  /** Of a saved screen, each way. */
+  screenCells: 1000,
+  transcriptLineBytes: 16 * 1024 * 1024,
   /** One line on the daemon's socket. A full message can grow sixfold as JSON. */
   frameBytes: 16 * 1024 * 1024,
   /** What may wait for a client that has stopped reading, before it is disconnected. */

@@ -3,25 +3,20 @@ import { z } from "zod";
 import type { Environment } from "../../host/run";
 import type { Entry, Transcript } from "../definition";
 import { classify } from "../failures";
-import { conversationsIn, filesMatching, timeOf } from "../transcripts";
+import { count, describeCall, texts, timeOf, toolArguments } from "../records";
+import { conversationsIn, filesMatching } from "../transcripts";
 
 export const home = (env: Environment): string => env.CLAUDE_CONFIG_DIR || join(env.HOME ?? "", ".claude");
-
-const texts = z.union([
-  z.string(),
-  z.array(z.object({ text: z.string().default("") })).transform((parts) => parts.map(({ text }) => text).join("\n")),
-]);
 
 const block = z.object({
   type: z.string(),
   text: z.string().optional(),
   name: z.string().optional(),
-  input: z.record(z.string(), z.unknown()).optional(),
+  input: toolArguments.optional(),
   content: texts.optional().catch(undefined),
   is_error: z.boolean().optional(),
 });
 
-const count = z.number().catch(0);
 const usageSchema = z.object({
   input_tokens: count,
   output_tokens: count,
@@ -51,8 +46,7 @@ function saidIn(
   by: Entry["by"],
   at?: number,
 ): Entry[] {
-  if (type === "tool_use")
-    return [{ by: "tool", text: `${name}: ${input?.command ?? input?.file_path ?? JSON.stringify(input)}`, at }];
+  if (type === "tool_use") return [{ by: "tool", text: describeCall(name, input), at }];
   if (type === "tool_result" && content) return [{ by: "output", text: content, at, isFailed }];
   return text ? [{ by, text, at }] : [];
 }

@@ -3,7 +3,8 @@ import { z } from "zod";
 import type { Environment } from "../../host/run";
 import type { Entry, Transcript, Usage } from "../definition";
 import { classify } from "../failures";
-import { conversationsIn, filesMatching, firstRecord, timeOf } from "../transcripts";
+import { count, less, timeOf } from "../records";
+import { conversationsIn, filesMatching, firstRecord } from "../transcripts";
 
 export const home = (env: Environment): string => env.CODEX_HOME || join(env.HOME ?? "", ".codex");
 
@@ -15,7 +16,6 @@ const item = z.object({
   exit_code: z.number().nullish(),
 });
 
-const count = z.number().catch(0);
 const tokens = z.object({
   input_tokens: count,
   cached_input_tokens: count,
@@ -44,7 +44,7 @@ function usageOf(key: string, spent: z.output<typeof tokens>): Usage {
     cache_write_input_tokens: cacheWrite,
     output_tokens: output,
   } = spent;
-  return { key, input: all - cacheRead - cacheWrite, cacheRead, cacheWrite, output };
+  return { key, input: less(all, cacheRead + cacheWrite), cacheRead, cacheWrite, output };
 }
 
 function read(json: unknown): Entry[] {

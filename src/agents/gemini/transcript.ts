@@ -4,20 +4,17 @@ import { z } from "zod";
 import type { Environment } from "../../host/run";
 import type { Entry, Transcript } from "../definition";
 import { classify } from "../failures";
-import { conversationsIn, filesMatching, firstRecord, timeOf } from "../transcripts";
+import { count, describeCall, less, texts, timeOf, toolArguments } from "../records";
+import { conversationsIn, filesMatching, firstRecord } from "../transcripts";
 
 export const home = (env: Environment): string => join(env.GEMINI_CLI_HOME || (env.HOME ?? ""), ".gemini");
 
-const count = z.number().catch(0);
 const record = z.object({
   id: z.string().optional(),
   model: z.string().optional(),
   type: z.string(),
   timestamp: z.string().optional(),
-  content: z.union([
-    z.string(),
-    z.array(z.object({ text: z.string().default("") })).transform((parts) => parts.map(({ text }) => text).join("\n")),
-  ]),
+  content: texts,
   tokens: z
     .object({ total: count, input: count, output: count, cached: count, thoughts: count, tool: count })
     .nullish(),
@@ -25,7 +22,7 @@ const record = z.object({
     .array(
       z.object({
         name: z.string(),
-        args: z.record(z.string(), z.unknown()),
+        args: toolArguments,
         status: z.string().catch(""),
         result: z
           .array(z.object({ functionResponse: z.object({ response: z.object({ output: z.string() }) }) }))
@@ -48,7 +45,7 @@ function read(json: unknown): Entry[] {
     const output = result[0]?.functionResponse.response.output.replace(/\n?<\/?untrusted_context>\n?/g, "") ?? "";
     const isFailed = status === "error" || /^Exit Code: [1-9]/m.test(output);
     return [
-      { by: "tool", text: `${name}: ${args.command ?? JSON.stringify(args)}`, at },
+      { by: "tool", text: describeCall(name, args), at },
       { by: "output", text: resultDisplay || output, at, isFailed },
     ];
   });
@@ -57,7 +54,7 @@ function read(json: unknown): Entry[] {
   if (!tokens) return said;
   const usage = {
     key: id ?? `${at}`,
-    input: tokens.input + tokens.tool - tokens.cached,
+    input: less(tokens.input + tokens.tool, tokens.cached),
     cacheRead: tokens.cached,
     output: tokens.output + tokens.thoughts,
   };

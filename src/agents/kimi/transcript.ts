@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Environment } from "../../host/run";
 import type { Entry, Transcript } from "../definition";
 import { classify } from "../failures";
+import { count, describeCall, milliseconds, texts, toolArguments } from "../records";
 import { conversationsIn, filesMatching } from "../transcripts";
 
 export const home = (env: Environment): string => env.KIMI_CODE_HOME || join(env.HOME ?? "", ".kimi-code");
@@ -20,13 +21,11 @@ export function folderKey(dir: string): string {
   return `wd_${/^\.{0,2}$/.test(slug) ? "workspace" : slug}_${Bun.SHA256.hash(dir, "hex").slice(0, 12)}`;
 }
 
-const count = z.number().catch(0);
-const text = z.object({ text: z.string().optional() });
 const record = z.object({
   type: z.string(),
-  time: z.number().optional(),
-  input: z.array(text).optional(),
-  tokens: z.number().optional(),
+  time: milliseconds,
+  input: texts.optional(),
+  tokens: count.optional(),
   agentId: z.string().optional(),
   model: z.string().optional(),
   usage: z.object({ inputOther: count, output: count, inputCacheRead: count, inputCacheCreation: count }).optional(),
@@ -39,9 +38,9 @@ const record = z.object({
     .optional(),
   event: z
     .object({
-      part: text.optional(),
+      part: z.object({ text: z.string().optional() }).optional(),
       name: z.string().optional(),
-      args: z.record(z.string(), z.unknown()).optional(),
+      args: toolArguments.optional(),
       result: z.object({ output: z.string().catch(""), isError: z.boolean().optional() }).optional(),
     })
     .optional(),
@@ -57,13 +56,12 @@ function read(json: unknown): Entry[] {
       { at, usage: { key: JSON.stringify([at, agentId, usage]), input: inputOther, output, cacheRead, cacheWrite } },
     ];
   }
-  if (type === "turn.prompt") return [{ by: "user", text: input?.map((part) => part.text ?? "").join("\n") ?? "", at }];
+  if (type === "turn.prompt") return [{ by: "user", text: input ?? "", at }];
   if (type === "token_counting.turn_recorded" && tokens) return [{ contextTokens: tokens }];
   if (type === "turn.ended" && error)
     return [{ failure: classify({ ...error, status: error.details?.statusCode }), at }];
   if (event?.part?.text) return [{ by: "agent", text: event.part.text, at }];
-  if (event?.args)
-    return [{ by: "tool", text: `${event.name}: ${event.args.command ?? JSON.stringify(event.args)}`, at }];
+  if (event?.args) return [{ by: "tool", text: describeCall(event.name, event.args), at }];
   return event?.result ? [{ by: "output", text: event.result.output, isFailed: event.result.isError, at }] : [];
 }
 

@@ -5,6 +5,7 @@ import { z } from "zod";
 import type { Environment } from "../../host/run";
 import type { Entry, Transcript } from "../definition";
 import { classify } from "../failures";
+import { count, milliseconds } from "../records";
 
 const databaseOf = (env: Environment) =>
   join(env.XDG_DATA_HOME || join(env.HOME ?? "", ".local/share"), "opencode/opencode.db");
@@ -16,7 +17,6 @@ function query<Row>(file: string, sql: string, ...values: (string | number)[]): 
   return db.query(sql).all(...values) as Row[];
 }
 
-const count = z.number().catch(0);
 const record = z.object({
   role: z.string(),
   type: z.string().optional(),
@@ -32,14 +32,12 @@ const record = z.object({
       metadata: z.object({ exit: z.number().nullish() }).optional().catch(undefined),
     })
     .optional(),
-  at: z.number().optional(),
+  at: milliseconds,
   modelID: z.string().optional(),
-  time: z
-    .object({ created: z.number().optional(), completed: z.number().optional(), end: z.number().optional() })
-    .optional(),
+  time: z.object({ created: milliseconds, completed: milliseconds, end: milliseconds }).optional(),
   tokens: z
     .object({
-      total: z.number().optional(),
+      total: count.optional(),
       input: count,
       output: count,
       reasoning: count,

@@ -3,7 +3,8 @@ import { z } from "zod";
 import type { Environment } from "../../host/run";
 import type { Entry, Transcript } from "../definition";
 import { classify } from "../failures";
-import { conversationsIn, filesMatching, timeOf } from "../transcripts";
+import { count, describeCall, less, timeOf, toolArguments } from "../records";
+import { conversationsIn, filesMatching } from "../transcripts";
 
 export const home = (env: Environment): string => env.QWEN_HOME || join(env.HOME ?? "", ".qwen");
 const projects = (env: Environment) => join(home(env), "projects");
@@ -11,7 +12,7 @@ const projects = (env: Environment) => join(home(env), "projects");
 const part = z.object({
   text: z.string().optional(),
   thought: z.boolean().optional(),
-  functionCall: z.object({ name: z.string(), args: z.record(z.string(), z.unknown()) }).optional(),
+  functionCall: z.object({ name: z.string(), args: toolArguments }).optional(),
   functionResponse: z
     .object({ response: z.object({ output: z.string().optional(), error: z.string().optional().catch(undefined) }) })
     .optional(),
@@ -24,11 +25,7 @@ const record = z.object({
   type: z.string(),
   message: z.object({ parts: z.array(part) }).optional(),
   usageMetadata: z
-    .object({
-      totalTokenCount: z.number(),
-      promptTokenCount: z.number().catch(0),
-      cachedContentTokenCount: z.number().catch(0),
-    })
+    .object({ totalTokenCount: count, promptTokenCount: count, cachedContentTokenCount: count })
     .optional(),
   systemPayload: z
     .object({
@@ -43,13 +40,13 @@ function read(json: unknown): Entry[] {
   const at = timeOf(timestamp);
   if (error) return [{ failure: classify({ status, message: error }) }];
   const said = (message?.parts ?? []).flatMap(({ text, thought, functionCall: call, functionResponse }): Entry[] => {
-    if (call) return [{ by: "tool", text: `${call.name}: ${call.args.command ?? JSON.stringify(call.args)}`, at }];
+    if (call) return [{ by: "tool", text: describeCall(call.name, call.args), at }];
     const { error, output = error ?? "" } = functionResponse?.response ?? {};
     if (functionResponse)
       return [{ by: "output", text: output, at, isFailed: error !== undefined || /^Exit Code: [1-9]/m.test(output) }];
     return text && !thought ? [{ by: type === "user" ? "user" : "agent", text, at }] : [];
   });
-  if (!usageMetadata) return said;
+  if (!usageMetadata?.totalTokenCount) return said;
   const { totalTokenCount: total, promptTokenCount: prompt, cachedContentTokenCount: cacheRead } = usageMetadata;
   // Whether its count of output has the thoughts in it depends on the provider.
   return [
@@ -57,7 +54,7 @@ function read(json: unknown): Entry[] {
     {
       at,
       model,
-      usage: { key: uuid ?? `${at}`, input: prompt - cacheRead, cacheRead, output: total - prompt },
+      usage: { key: uuid ?? `${at}`, input: less(prompt, cacheRead), cacheRead, output: less(total, prompt) },
       contextTokens: total,
     },
   ];
