@@ -14,8 +14,12 @@ export type Menu = {
 
 const contextLines = 14;
 const isEdge = (line: string) => /^\s{0,2}(╭|─{8})/.test(line);
-const unframed = (line: string) => line.replace(/^(\s{0,2})[│┃]/, "$1 ").replace(/\s*│$/, "");
-const option = /^\s*([❯›>●▶→])?\s*\[?(\d+)[.\]]\s+(\S.*)$/;
+const unframed = (line: string) =>
+  line
+    .replace(/^(\s{0,2})[│┃]/, "$1 ")
+    .replace(/│$/, "")
+    .trimEnd();
+const option = /^\s*(?:([❯›>●▶→])\s*)?\[?(\d+)[.\]]\s+(\S.*)$/;
 
 function numbered(lines: string[], marked: number) {
   const rows = lines.flatMap((line, row) => {
@@ -51,7 +55,8 @@ export function listMenu(screen: Screen): Menu | undefined {
   if (marked < 0) return undefined;
   const rows = (option.test(lines[marked] ?? "") ? numbered : unnumbered)(lines, marked);
   const [first, last] = [rows[0]?.row ?? 0, rows.at(-1)?.row ?? 0];
-  if (rows.length < 2) return undefined;
+  const selected = rows.findIndex(({ row }) => row === marked);
+  if (rows.length < 2 || selected < 0) return undefined;
   const top = Math.max(
     screen.lines.findLastIndex((line, row) => row < first && isEdge(line)) + 1,
     first - contextLines,
@@ -59,7 +64,7 @@ export function listMenu(screen: Screen): Menu | undefined {
   return {
     text: lines.slice(top, last + 1).join("\n"),
     choices: rows.map(({ label }) => label.split(/\s{2,}/, 1)[0]?.replace(/ \((esc|[a-z])\)$/, "") ?? label),
-    selected: rows.findIndex(({ row }) => row === marked),
+    selected,
     arrows: ["Up", "Down"],
   };
 }

@@ -85,9 +85,9 @@ export const theQuestion: ScreenRule["quote"] = ["screen", /^ {0,4}(\p{L}[^\n?]{
 /** Quotes the tool and its subject, or else the question, of a dialog drawn in a box. */
 export const askedInBox: ScreenRule["quote"] = [
   "screen",
-  /^ {0,2}│ (?:\? +(\w+) +(.+?)(?: ←)?|(?!Allow execution)(\p{L}.{8,}\?)) *│$/gmu,
+  /^ {0,2}│ (?:\? +(\w+) +(?! )(.+?)(?<! )(?: ←)?|(?!Allow execution)(\p{L}.{8,}\?)) *│$/gmu,
 ];
 
 /** Matches a line that starts so, if all that follows it is indented this far. */
 export const lastEntry = (start: RegExp, indent: number): RegExp =>
-  new RegExp(`^${start.source}(?![\\s\\S]*^ {0,${indent - 1}}\\S)`, "m");
+  new RegExp(`^${start.source}(?![\\s\\S]*?^ {0,${indent - 1}}\\S)`, "m");

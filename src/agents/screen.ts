@@ -1,3 +1,6 @@
+import { MusterError } from "../common/errors";
+import { limits } from "../common/limits";
+
 /** A saved screen has no cursor or program, and may have no title. */
 export type ScreenSource = {
   text: string;
@@ -25,6 +28,21 @@ export type Composer = {
 export function readScreen(source: ScreenSource): Screen {
   const lines = Bun.stripANSI(source.text).trimEnd().split("\n");
   return { ...source, lines: lines.map((line) => line.trimEnd()) };
+}
+
+/** Some rules cost more than a screen's size, and only a real terminal keeps that small. */
+export function readSavedScreen({ text, title }: ScreenSource): Screen {
+  const screen = readScreen({ text, title });
+  const most = limits.screenCells;
+  if (
+    screen.lines.length > most ||
+    [...screen.lines, title ?? ""].some((line) => Bun.stringWidth(line) > most || line.length > most * 4)
+  )
+    throw new MusterError(
+      `A screen has at most ${most} lines and columns. Give the output of \`tmux capture-pane -p -e\`.`,
+      "usage",
+    );
+  return screen;
 }
 
 /** Drops dim text, and the block cursor that sits on its first letter. */
@@ -78,7 +96,7 @@ export function boxedComposer(screen: Screen, style: Style): Composer | undefine
 
 /** Where tmux and the agent disagree on an emoji's width, a character of an earlier text can stay, beyond the cursor. */
 const withoutStray = (line: string, cursorColumn: number): string =>
-  Bun.stringWidth(line.trimEnd()) > cursorColumn + 2 ? line.replace(/ {2,}\S{1,2}\s*$/, "") : line;
+  Bun.stringWidth(line.trimEnd()) > cursorColumn + 2 ? line.replace(/(?<! ) {2,}\S{1,2}\s*$/, "") : line;
 
 /** Reads the lines between `top` and `bottom` as a composer, if they look like one. */
 export function composerBetween(screen: Screen, top: number, bottom: number, style: Style): Composer | undefined {
@@ -96,7 +114,7 @@ export function composerBetween(screen: Screen, top: number, bottom: number, sty
     .map((line) =>
       line
         .slice(2)
-        .replace(/ {2,}[↑↓]\s*$/, "")
+        .replace(/(?<= {2})[↑↓]\s*$/, "")
         .trimEnd(),
     )
     .join("\n")

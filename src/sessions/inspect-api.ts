@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { Entry } from "../agents/definition";
 import { agentOf, findAgent } from "../agents/registry";
-import { readScreen } from "../agents/screen";
+import { readSavedScreen } from "../agents/screen";
 import { type Evidence, readStatus } from "../agents/status";
 import { readTranscript } from "../agents/transcripts";
 import { operation } from "../api/operation";
@@ -117,7 +117,7 @@ export function inspectApi({ panes, sessions, workspaces, monitor, views, launch
         z.object({ agent: z.string(), text: z.string().max(limits.screenFileBytes), title: z.string().optional() }),
       )
       .handler(({ input }) => {
-        const { status, reason, evidence, composer } = readStatus(findAgent(input.agent), readScreen(input));
+        const { status, reason, evidence, composer } = readStatus(findAgent(input.agent), readSavedScreen(input));
         return { status, reason, evidence, draft: composer?.text || null };
       }),
   };

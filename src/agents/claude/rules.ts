@@ -102,7 +102,7 @@ export const rules: ScreenRule[] = [
     status: "idle",
     reason: "ready",
     composer: "shown",
-    when: { latest: new RegExp(`^${spinner} \\p{L}+ for \\d|⎿\\s+Interrupted[^\\n]*\\s*$`, "u") },
+    when: { latest: new RegExp(`^${spinner} \\p{L}+ for \\d|⎿\\s+Interrupted[^\\n]*\\n*$`, "u") },
   },
   {
     id: "no-turn-yet",

@@ -29,7 +29,7 @@ export const rules: ScreenRule[] = [
     status: "waiting",
     reason: "a menu is open",
     composer: "absent",
-    when: { screen: /^ {0,2}[›>] \d+\. \S[\s\S]*^ +\d+\. \S/m },
+    when: { screen: /^ {0,2}[›>] \d+\. \S[\s\S]{0,4000}?^ +\d+\. \S/m },
     quote: theQuestion,
   },
   // It never gives up on this one, so it would otherwise look busy for good.

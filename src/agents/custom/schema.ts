@@ -3,15 +3,28 @@ import { z } from "zod";
 import { messageOf } from "../../common/errors";
 import { argument } from "../../config/values";
 
-const pattern = z.string().transform((source, context) => {
-  try {
-    const isCaseless = source.startsWith("(?i)");
-    return new RegExp(source.slice(isCaseless ? 4 : 0), isCaseless ? "mi" : "m");
-  } catch (error) {
-    context.addIssue({ code: "custom", message: messageOf(error) });
-    return z.NEVER;
-  }
-});
+// Rules run in the daemon at every redraw. A sound pattern takes well under a millisecond on this.
+const trialScreen = ["a", "1", " ", "─"].map((cell) => `${cell.repeat(100)}\x7f\n`.repeat(10)).join("");
+const slowestMicroseconds = 100_000;
+
+function isQuick(pattern: RegExp): boolean {
+  const before = process.cpuUsage();
+  trialScreen.match(new RegExp(pattern, `${pattern.flags}g`));
+  return process.cpuUsage(before).user < slowestMicroseconds;
+}
+
+const pattern = z
+  .string()
+  .transform((source, context) => {
+    try {
+      const isCaseless = source.startsWith("(?i)");
+      return new RegExp(source.slice(isCaseless ? 4 : 0), isCaseless ? "mi" : "m");
+    } catch (error) {
+      context.addIssue({ code: "custom", message: messageOf(error) });
+      return z.NEVER;
+    }
+  })
+  .refine(isQuick, "is too slow to try on every screen. Avoid a repeat inside a repeat, such as (a+)+");
 
 const words = z.array(argument).optional();
 const wordsWith = (field: string) =>
@@ -46,7 +59,9 @@ export const agentFile = z.strictObject({
   model: wordsWith("{model}"),
   effort: wordsWith("{effort}"),
   auto_approve: words,
-  prompt: pattern.optional(),
+  prompt: pattern
+    .refine((prompt) => !prompt.test(" "), "matches a blank line, so every screen would be idle")
+    .optional(),
   conversation_id: pattern
     .refine(({ source }) => /\((?!\?)/.test(source), "must have the id in parentheses")
     .optional(),

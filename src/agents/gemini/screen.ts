@@ -12,8 +12,9 @@ export function findComposer({ lines }: Screen): Composer | undefined {
   return composerOf(inside, { top, bottom: bottom - 1, placeholder: /^Type your message or @/ });
 }
 
-// A failure stands until a prompt or an answer follows it.
-const failed = (cause: string) => new RegExp(String.raw`^✕ \[API Error:${cause}(?![\s\S]*^( [>*] |✦ ))`, "m");
+// A failure stands until a prompt, an answer or another failure follows it.
+const failed = (cause: string) =>
+  new RegExp(String.raw`^✕ \[API Error:${cause}(?![\s\S]*?^( [>*] |✦ |✕ \[API Error))`, "m");
 const notice: ScreenRule["quote"] = ["above", /^✕ \[([^\]]+)/gm];
 
 export const rules: ScreenRule[] = [
@@ -45,19 +46,19 @@ export const rules: ScreenRule[] = [
     status: "limited",
     reason: "rate limited",
     isMidTurn: true,
-    when: { above: /^\S[^\n]*Cooling down[^\n]*\s*(?![\s\S])|^ [\u2801-\u28ff] [^\n]*Cooling down/m },
+    when: { above: /^\S[^\n]*Cooling down[^\n]*\n*(?![\s\S])|^ [\u2801-\u28ff] [^\n]*Cooling down/m },
   },
   {
     id: "spinner",
     status: "working",
     reason: "in a turn",
-    when: { above: /^ [\u2801-\u28ff] |^\S[^\n]*Retrying in [^\n]*\s*(?![\s\S])/m },
+    when: { above: /^ [\u2801-\u28ff] |^\S[^\n]*Retrying in [^\n]*\n*(?![\s\S])/m },
   },
   {
     id: "limit",
     status: "limited",
     reason: "rate limited",
-    when: { above: failed("[^\\]]*(429|quota)") },
+    when: { above: failed("[^\\]✕]*(429|quota)") },
     quote: notice,
   },
   { id: "api-error", status: "error", reason: "the turn failed", when: { above: failed("") }, quote: notice },

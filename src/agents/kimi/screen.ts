@@ -24,7 +24,7 @@ export const rules: ScreenRule[] = [
     status: "waiting",
     reason: "a dialog is open",
     composer: "absent",
-    when: { screen: /^ +(↑\/?↓ (select|navigate)|.*↵ (confirm|choose))/m },
+    when: { screen: /^ ( *↑\/?↓ (select|navigate)|.*↵ (confirm|choose))/m },
     quote: ["screen", /^ {2,3}(?:\$ (.+)|(?:\? )?(\p{L}.*\?)$)/gmu],
   },
   firstRun(/^ │ +Model: +not set/m, "Kimi Code is not logged in. Open the session and run /login", "shown"),
@@ -40,7 +40,7 @@ export const rules: ScreenRule[] = [
     id: "tool",
     status: "working",
     reason: "in a turn",
-    when: { above: /^ \S Running a command(?![\s\S]*^ \S )(?![\s\S]*Interrupted)/m },
+    when: { above: /^ \S Running a command(?![\s\S]*?^ \S )(?![\s\S]*Interrupted)/m },
   },
   {
     id: "limit",

@@ -36,7 +36,8 @@ export function findMenu(screen: Screen): Menu | undefined {
   const plain = styled.match(/48;[\d;]+/g)?.find((code, _, all) => all.indexOf(code) !== all.lastIndexOf(code));
   const top = screen.lines.findLastIndex((line, at) => at < row && !hasBar(line)) + 1;
   const text = screen.lines.slice(top, row).join("\n");
-  return { text, choices, selected: backgrounds.findIndex((code) => code !== plain), arrows: ["Left", "Right"] };
+  const selected = backgrounds.findIndex((code) => code !== plain);
+  return selected < 0 ? undefined : { text, choices, selected, arrows: ["Left", "Right"] };
 }
 
 /** A question's choices have no marker, but a number key picks one. */
@@ -55,8 +56,8 @@ export const rules: ScreenRule[] = [
     status: "waiting",
     reason: "a permission is asked for",
     composer: "absent",
-    when: { screen: /^\s*┃\s+△ (Permission required|Always allow)/m },
-    quote: ["screen", /^\s*┃\s+(?:△ Permission required\n\s*┃\s+\S|\$) (.+)/gm],
+    when: { screen: /^ *┃\s+△ (Permission required|Always allow)/m },
+    quote: ["screen", /^ *┃\s+(?:△ Permission required\n\s*┃\s+\S|\$) (.+)/gm],
   },
   {
     id: "question",
@@ -64,17 +65,17 @@ export const rules: ScreenRule[] = [
     reason: "a question is open",
     composer: "absent",
     when: { bottom: /\benter (submit|confirm|toggle)\b|\besc dismiss\b/ },
-    quote: ["screen", /^\s*┃\s+(\p{L}.*\?)$/gmu],
+    quote: ["screen", /^ *┃\s+(\p{L}.*\?)$/gmu],
   },
   {
     id: "menu",
     status: "waiting",
     reason: "a menu is open",
-    when: { screen: /^ {4,}\p{Lu}[\w ]{2,30} {8,}esc\b[\s\S]*^.{4,}\bSearch\b/mu },
+    when: { screen: /^ {4,}\p{Lu}[\w ]{2,30} {8,}esc\b[\s\S]{0,4000}?^.{4,}\bSearch\b/mu },
   },
   // It would send the prompt to a free model that the user has not chosen.
   firstRun(
-    /^\s*╹▀[\s\S]*● Tip Run \/connect to add/m,
+    /^ *╹▀[^╹]*● Tip Run \/connect to add/m,
     "OpenCode has no provider. Open the session and run /connect, or type a prompt there to use its free model",
     "shown",
   ),
@@ -96,7 +97,7 @@ export const rules: ScreenRule[] = [
     id: "api-error",
     status: "error",
     reason: "the turn failed",
-    when: { above: /┃\n\n? +▣ +[^·\n]+· [^·\n]+\s*$/ },
+    when: { above: /┃\n\n? +▣ +[^·\n]+· [^·\n]+\n*$/ },
     quote: ["above", /┃ {2}(\S.*)/g],
   },
   { id: "composer", status: "idle", reason: "ready", composer: "shown", when: {} },

@@ -34,7 +34,7 @@ export const rules: ScreenRule[] = [
     id: "limit",
     status: "limited",
     reason: "rate limited",
-    when: { above: lastEntry(/ {2}✕ \[API Error: [^\]]*(429|quota)/, 3) },
+    when: { above: lastEntry(/ {2}✕ \[API Error: [^\]✕]*(429|quota)/, 3) },
     quote: notice,
   },
   {
