@@ -63,9 +63,8 @@ type Readers = Record<string, (payload: HookPayload) => HookReport>;
 
 const commonReaders: Readers = {
   // Compacting starts a session in the middle of a turn.
-  SessionStart: ({ source }) =>
-    source === "compact" ? { hasCompacted: true } : { verdict: { status: "idle", reason: "ready" } },
-  UserPromptSubmit: ({ prompt }) => ({ verdict: { status: "working", reason: "in a turn" }, prompt }),
+  SessionStart: ({ source }) => (source === "compact" ? { hasCompacted: true } : { verdict: liveStates.idle }),
+  UserPromptSubmit: ({ prompt }) => ({ verdict: liveStates.working, prompt }),
   PreToolUse: (payload) => toolReport(payload, true),
   PostToolUse: (payload) => toolReport(payload, false),
   PermissionRequest: (payload) => ({

@@ -1,3 +1,4 @@
+import { startModes } from "../common/choices";
 import { MusterError } from "../common/errors";
 import { oneLine } from "../common/text";
 import { claude } from "./claude";
@@ -25,17 +26,18 @@ export function reloadAgents(dirs: string[]): string[] {
 export const allAgents = (): readonly Agent[] => agents;
 
 /** It reads words as a prompt, where a shell would run them. */
-export const takesPrompts = ({ input }: Agent): boolean => input.kind === "composer" || input.isAgent === true;
+export const takesPrompts = ({ input }: Pick<Agent, "input">): boolean =>
+  input.kind === "composer" || input.isAgent === true;
 
 export const agentNames = (): string[] => agents.map(({ name }) => name);
 
 /** What a form may offer for each agent. `autoApprove` is the flag that the choice adds. */
 export const agentChoices = () =>
-  agents.map(({ name, options, flags }) => ({
+  agents.map(({ name, input, options, flags }) => ({
     name,
-    takesTasks: takesPrompts(findAgent(name)),
+    takesTasks: takesPrompts({ input }),
     hasModel: options.includes("model"),
-    starts: (["new", "continue", "resume"] as const).filter((mode) => mode === "new" || flags?.[mode]),
+    starts: startModes.filter((mode) => mode === "new" || flags?.[mode]),
     autoApprove: flags?.autoApprove?.join(" ") ?? null,
   }));
 

@@ -79,6 +79,9 @@ export const firstRun = (screen: RegExp, reason: string, composer: ScreenRule["c
   when: { screen },
 });
 
+/** An agent's last rule: with nothing else going on, its composer shows that it is ready. */
+export const ready: ScreenRule = { id: "composer", status: "idle", reason: "ready", composer: "shown", when: {} };
+
 /** Quotes the question that a dialog asks. */
 export const theQuestion: ScreenRule["quote"] = ["screen", /^ {0,4}(\p{L}[^\n?]{8,200}\?)(?: |$)/gmu];
 

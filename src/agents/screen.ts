@@ -73,6 +73,12 @@ function withoutDim(styled: string): string {
 // A border starts at the left edge, which an agent's answer never reaches. It may hold a label.
 export const isBorder = (line: string): boolean => /^─{3}.*─$/.test(line);
 
+/** The rows of the last two borders, or -1. */
+export function lastBorders(lines: string[]): { top: number; bottom: number } {
+  const bottom = lines.findLastIndex(isBorder);
+  return { top: lines.findLastIndex((line, row) => row < bottom && isBorder(line)), bottom };
+}
+
 /** A composer from its lines, without their frame. */
 export function composerOf(
   inside: string[],
@@ -89,8 +95,7 @@ type Style = { marker: RegExp; placeholder: RegExp };
 
 /** Finds a composer drawn between two horizontal lines, whose first line starts with `marker`. */
 export function boxedComposer(screen: Screen, style: Style): Composer | undefined {
-  const bottom = screen.lines.findLastIndex(isBorder);
-  const top = screen.lines.findLastIndex((line, index) => index < bottom && isBorder(line));
+  const { top, bottom } = lastBorders(screen.lines);
   return composerBetween(screen, top, bottom, style);
 }
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { listMenu } from "./menus";
 import { findAgent } from "./registry";
@@ -10,7 +10,7 @@ const folder = (agent) => join(import.meta.dir, "../../test/screens", agent);
 const saved = (agent, file) => readFileSync(join(folder(agent), file), "utf8");
 const read = (agent, source, signals?) => readStatus(findAgent(agent), readScreen(source), signals);
 
-describe.each(["claude", "codex", "opencode", "qwen", "kimi", "gemini"])("recorded screens of %s", (agent) => {
+describe.each(readdirSync(folder("")))("recorded screens of %s", (agent) => {
   test.each(Bun.JSONL.parse(saved(agent, "scenes.jsonl")))("$file is $status", ({ file, title, status, draft }) => {
     const text = saved(agent, file);
     for (const source of [{ text, title }, { text }]) {

@@ -6,9 +6,8 @@ import { commandLineOf } from "../../host/processes";
 import type { Environment } from "../../host/run";
 import { chosenConversation, flag } from "../arguments";
 import type { Agent, Launch, LaunchRequest, StateReport, Verdict } from "../definition";
-import { wordsInHelp } from "../detect";
 import { classify, verdictOf } from "../failures";
-import { commonHooks, hookReader, hookTimeoutSeconds, toolReport } from "../hooks";
+import { commonHooks, hookReader, hookTimeoutSeconds, liveStates, toolReport } from "../hooks";
 import { boxedComposer } from "../screen";
 import { filesMatching } from "../transcripts";
 import { guarded } from "./guard";
@@ -74,13 +73,19 @@ function readStateFile(json: unknown): StateReport | undefined {
   const state = stateFile.safeParse(json).data;
   if (!state) return undefined;
   const verdicts: Record<typeof state.status, Verdict> = {
-    busy: { status: "working", reason: "in a turn" },
+    busy: liveStates.working,
     waiting: { status: "waiting", reason: oneLine(state.waitingFor ?? "needs input") },
-    idle: { status: "idle", reason: "ready" },
+    idle: liveStates.idle,
     shell: { status: "idle", reason: "ready, with a background job" },
   };
   const { sessionId, startedAt, status } = state;
   return { verdict: verdicts[status], conversationId: sessionId, startedAt, hasBackgroundJobs: status === "shell" };
+}
+
+/** The quoted or listed words in the help text of one flag, as in `--effort <level> … (low, medium, high)`. */
+function wordsInHelp(help: string, flag: string, pattern: RegExp): string[] {
+  const entry = help.split(/\n(?=\s{1,6}-)/).find((text) => text.includes(`${flag} <`)) ?? "";
+  return [...entry.matchAll(pattern)].flatMap(([, word]) => word ?? []);
 }
 
 export const claude: Agent = {

@@ -1,30 +1,26 @@
-import { type ScreenRule, theQuestion } from "../rules";
+import { firstRun, ready, type ScreenRule, theQuestion } from "../rules";
 
 const spinner = "[·✢✳✶✻✽*]";
 const retrying = (cause: string) => new RegExp(`^${spinner} ${cause}[^]*\\bretrying\\s+in\\s`, "i");
 const retryCause: ScreenRule["quote"] = ["latest", /^. ([^\n·]+)/g];
 const notice: ScreenRule["quote"] = ["latest", /^. ((?:.+\n?)+)/g];
 
-const firstRun = (id: string, screen: RegExp, reason: string): ScreenRule => ({
-  id,
-  status: "waiting",
-  reason,
-  composer: "absent",
-  when: { screen },
-});
-
 export const rules: ScreenRule[] = [
+  {
+    ...firstRun(
+      /WARNING: Claude Code running in Bypass\s+Permissions/i,
+      "it warns that auto-approve lets it run any command unasked. Accept only if you mean that",
+    ),
+    id: "bypass-warning",
+  },
   firstRun(
-    "bypass-warning",
-    /WARNING: Claude Code running in Bypass\s+Permissions/i,
-    "it warns that auto-approve lets it run any command unasked. Accept only if you mean that",
-  ),
-  firstRun(
-    "first-run",
     /Choose the text style|Select login method/,
     "Claude Code has not been set up yet. Open the session to pick a theme and log in",
   ),
-  firstRun("api-key", /Detected a custom API key/, "it found ANTHROPIC_API_KEY, and asks whether to use that"),
+  {
+    ...firstRun(/Detected a custom API key/, "it found ANTHROPIC_API_KEY, and asks whether to use that"),
+    id: "api-key",
+  },
   {
     id: "dialog",
     status: "waiting",
@@ -95,7 +91,7 @@ export const rules: ScreenRule[] = [
     when: { latest: /^∷ [\s\S]*(API\s+Error|\/login|Invalid\s+API\s+key|Credit\s+balance|Prompt\s+is\s+too\s+long)/i },
     quote: notice,
   },
-  { id: "composer", status: "idle", reason: "ready", composer: "empty", when: {} },
+  { ...ready, composer: "empty" },
   // A draft hides the interrupt hint, so only the end of a turn, or no turn at all, shows that none is running.
   {
     id: "turn-ended",

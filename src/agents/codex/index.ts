@@ -5,7 +5,7 @@ import { guardTimeoutSeconds } from "../../guard/hook-command";
 import type { Environment } from "../../host/run";
 import { flag, without } from "../arguments";
 import type { Agent, Launch, LaunchRequest, Verdict } from "../definition";
-import { commonHooks, hookReader, hookTimeoutSeconds } from "../hooks";
+import { commonHooks, hookReader, hookTimeoutSeconds, liveStates } from "../hooks";
 import { findComposer } from "./composer";
 import { guardSettings, tools } from "./guard";
 import { rules } from "./rules";
@@ -97,9 +97,9 @@ function launch({
 }
 
 const statusCodes = new Map<string | undefined, Verdict>([
-  ["idle", { status: "idle", reason: "ready" }],
-  ["done", { status: "idle", reason: "ready" }],
-  ["working", { status: "working", reason: "in a turn" }],
+  ["idle", liveStates.idle],
+  ["done", liveStates.idle],
+  ["working", liveStates.working],
   ["blocked", { status: "waiting", reason: "a dialog is open" }],
   ["error", { status: "error", reason: "the turn failed" }],
 ]);

@@ -1,4 +1,4 @@
-import { type ScreenRule, theQuestion } from "../rules";
+import { firstRun, ready, type ScreenRule, theQuestion } from "../rules";
 import { dialogKeys } from "./composer";
 
 const notice: ScreenRule["quote"] = ["latest", /^■ ((?:.+\n?)+)/g];
@@ -9,13 +9,7 @@ export const rules: ScreenRule[] = [
   { id: "spinner", status: "working", reason: "in a turn", when: { title: /^[\u2801-\u28ff] (?!Ready \|)/ } },
   { id: "ready", status: "idle", reason: "ready", when: { title: /^(\S )?Ready \|/ } },
 
-  {
-    id: "first-run",
-    status: "waiting",
-    reason: "Codex is not logged in. Open the session to sign in",
-    composer: "absent",
-    when: { screen: /1\. Sign in with ChatGPT/ },
-  },
+  firstRun(/1\. Sign in with ChatGPT/, "Codex is not logged in. Open the session to sign in"),
   {
     id: "dialog",
     status: "waiting",
@@ -76,5 +70,5 @@ export const rules: ScreenRule[] = [
     },
     quote: notice,
   },
-  { id: "composer", status: "idle", reason: "ready", composer: "shown", when: {} },
+  ready,
 ];

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { describeIssues, forEachTomlFile } from "../../config/parse";
 import { expandHome } from "../../config/paths";
 import type { Agent, Launch, LaunchRequest } from "../definition";
-import type { ScreenRule } from "../rules";
+import { ready, type ScreenRule } from "../rules";
 import { type Composer, composerOf, type Screen } from "../screen";
 import { type AgentFile, agentFile } from "./schema";
 
@@ -53,14 +53,13 @@ function define(name: string, file: AgentFile): Agent {
     return composerOf([`${lines[top]} `.replace(file.prompt, "")], { top, bottom: top });
   }
 
-  const ready: ScreenRule = { id: "prompt", status: "idle", reason: "ready", composer: "shown", when: {} };
   return {
     name,
     installHint: `Check \`command\` in agents/${name}.toml`,
     options: (["model", "effort"] as const).filter((option) => file[option]),
     flags: { resumes: Boolean(file.resume), continue: file.continue, autoApprove: file.auto_approve },
     launch,
-    rules: withRules([ready], file),
+    rules: withRules([{ ...ready, id: "prompt" }], file),
     findComposer,
     input: { kind: "terminal", isAgent: true },
     conversationOnScreen: ({ lines }) => file.conversation_id?.exec(lines.join("\n"))?.[1],

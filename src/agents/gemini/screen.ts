@@ -1,4 +1,4 @@
-import { askedInBox, firstRun, type ScreenRule } from "../rules";
+import { askedInBox, firstRun, ready, type ScreenRule } from "../rules";
 import { type Composer, composerOf, isBorder, type Screen } from "../screen";
 
 /** Earlier prompts look the same, but only the composer is under a rule across the screen. */
@@ -62,5 +62,5 @@ export const rules: ScreenRule[] = [
     quote: notice,
   },
   { id: "api-error", status: "error", reason: "the turn failed", when: { above: failed("") }, quote: notice },
-  { id: "composer", status: "idle", reason: "ready", composer: "shown", when: {} },
+  ready,
 ];

@@ -1,4 +1,4 @@
-import { firstRun, type ScreenRule } from "../rules";
+import { firstRun, ready, type ScreenRule } from "../rules";
 import { type Composer, composerOf, type Screen } from "../screen";
 
 export function findComposer({ lines }: Screen): Composer | undefined {
@@ -50,5 +50,5 @@ export const rules: ScreenRule[] = [
     quote: notice,
   },
   { id: "api-error", status: "error", reason: "the turn failed", when: { above: failed("") }, quote: notice },
-  { id: "composer", status: "idle", reason: "ready", composer: "shown", when: {} },
+  ready,
 ];

@@ -1,5 +1,5 @@
 import { listMenu, type Menu } from "../menus";
-import { firstRun, type ScreenRule } from "../rules";
+import { firstRun, ready, type ScreenRule } from "../rules";
 import { type Composer, composerOf, type Screen } from "../screen";
 
 const hasBar = (line: string) => /^\s*┃/.test(line);
@@ -100,5 +100,5 @@ export const rules: ScreenRule[] = [
     when: { above: /┃\n\n? +▣ +[^·\n]+· [^·\n]+\n*$/ },
     quote: ["above", /┃ {2}(\S.*)/g],
   },
-  { id: "composer", status: "idle", reason: "ready", composer: "shown", when: {} },
+  ready,
 ];

@@ -1,9 +1,8 @@
-import { askedInBox, firstRun, lastEntry, type ScreenRule } from "../rules";
-import { type Composer, composerOf, isBorder, type Screen } from "../screen";
+import { askedInBox, firstRun, lastEntry, ready, type ScreenRule } from "../rules";
+import { type Composer, composerOf, lastBorders, type Screen } from "../screen";
 
 export function findComposer({ lines }: Screen): Composer | undefined {
-  const bottom = lines.findLastIndex(isBorder);
-  const top = lines.findLastIndex((line, row) => row < bottom && isBorder(line));
+  const { top, bottom } = lastBorders(lines);
   if (top < 0 || !/^[>*!]( |$)/.test(lines[top + 1] ?? "")) return undefined;
   const inside = lines.slice(top + 1, bottom).map((line) => line.replace(/^[>*]/, ""));
   return composerOf(inside, { top, bottom, placeholder: /^Type your message or @/ });
@@ -44,5 +43,5 @@ export const rules: ScreenRule[] = [
     when: { above: lastEntry(/ {2}✕ \[API Error/, 3) },
     quote: notice,
   },
-  { id: "composer", status: "idle", reason: "ready", composer: "shown", when: {} },
+  ready,
 ];
