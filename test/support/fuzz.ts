@@ -46,7 +46,7 @@ export const mutated = (samples: unknown[]) =>
     });
 
 /** Fit for one row: short, whole, and with nothing that a terminal would act on. */
-export function expectOneLine(text: unknown): void {
+function expectOneLine(text: unknown): void {
   expect(text).toMatch(/^\P{Cc}{0,300}$/u);
   expect(text.isWellFormed()).toBe(true);
 }
