@@ -79,15 +79,18 @@ export const firstRun = (screen: RegExp, reason: string, composer: ScreenRule["c
   when: { screen },
 });
 
+/** An agent's last rule: with nothing else going on, its composer shows that it is ready. */
+export const ready: ScreenRule = { id: "composer", status: "idle", reason: "ready", composer: "shown", when: {} };
+
 /** Quotes the question that a dialog asks. */
 export const theQuestion: ScreenRule["quote"] = ["screen", /^ {0,4}(\p{L}[^\n?]{8,200}\?)(?: |$)/gmu];
 
 /** Quotes the tool and its subject, or else the question, of a dialog drawn in a box. */
 export const askedInBox: ScreenRule["quote"] = [
   "screen",
-  /^ {0,2}│ (?:\? +(\w+) +(.+?)(?: ←)?|(?!Allow execution)(\p{L}.{8,}\?)) *│$/gmu,
+  /^ {0,2}│ (?:\? +(\w+) +(?! )(.+?)(?<! )(?: ←)?|(?!Allow execution)(\p{L}.{8,}\?)) *│$/gmu,
 ];
 
 /** Matches a line that starts so, if all that follows it is indented this far. */
 export const lastEntry = (start: RegExp, indent: number): RegExp =>
-  new RegExp(`^${start.source}(?![\\s\\S]*^ {0,${indent - 1}}\\S)`, "m");
+  new RegExp(`^${start.source}(?![\\s\\S]*?^ {0,${indent - 1}}\\S)`, "m");

@@ -1,3 +1,6 @@
+import { MusterError } from "../common/errors";
+import { limits } from "../common/limits";
+
 /** A saved screen has no cursor or program, and may have no title. */
 export type ScreenSource = {
   text: string;
@@ -25,6 +28,21 @@ export type Composer = {
 export function readScreen(source: ScreenSource): Screen {
   const lines = Bun.stripANSI(source.text).trimEnd().split("\n");
   return { ...source, lines: lines.map((line) => line.trimEnd()) };
+}
+
+/** Some rules cost more than a screen's size, and only a real terminal keeps that small. */
+export function readSavedScreen({ text, title }: ScreenSource): Screen {
+  const screen = readScreen({ text, title });
+  const most = limits.screenCells;
+  if (
+    screen.lines.length > most ||
+    [...screen.lines, title ?? ""].some((line) => Bun.stringWidth(line) > most || line.length > most * 4)
+  )
+    throw new MusterError(
+      `A screen has at most ${most} lines and columns. Give the output of \`tmux capture-pane -p -e\`.`,
+      "usage",
+    );
+  return screen;
 }
 
 /** Drops dim text, and the block cursor that sits on its first letter. */
@@ -55,6 +73,12 @@ function withoutDim(styled: string): string {
 // A border starts at the left edge, which an agent's answer never reaches. It may hold a label.
 export const isBorder = (line: string): boolean => /^─{3}.*─$/.test(line);
 
+/** The rows of the last two borders, or -1. */
+export function lastBorders(lines: string[]): { top: number; bottom: number } {
+  const bottom = lines.findLastIndex(isBorder);
+  return { top: lines.findLastIndex((line, row) => row < bottom && isBorder(line)), bottom };
+}
+
 /** A composer from its lines, without their frame. */
 export function composerOf(
   inside: string[],
@@ -71,14 +95,13 @@ type Style = { marker: RegExp; placeholder: RegExp };
 
 /** Finds a composer drawn between two horizontal lines, whose first line starts with `marker`. */
 export function boxedComposer(screen: Screen, style: Style): Composer | undefined {
-  const bottom = screen.lines.findLastIndex(isBorder);
-  const top = screen.lines.findLastIndex((line, index) => index < bottom && isBorder(line));
+  const { top, bottom } = lastBorders(screen.lines);
   return composerBetween(screen, top, bottom, style);
 }
 
 /** Where tmux and the agent disagree on an emoji's width, a character of an earlier text can stay, beyond the cursor. */
 const withoutStray = (line: string, cursorColumn: number): string =>
-  Bun.stringWidth(line.trimEnd()) > cursorColumn + 2 ? line.replace(/ {2,}\S{1,2}\s*$/, "") : line;
+  Bun.stringWidth(line.trimEnd()) > cursorColumn + 2 ? line.replace(/(?<! ) {2,}\S{1,2}\s*$/, "") : line;
 
 /** Reads the lines between `top` and `bottom` as a composer, if they look like one. */
 export function composerBetween(screen: Screen, top: number, bottom: number, style: Style): Composer | undefined {
@@ -96,7 +119,7 @@ export function composerBetween(screen: Screen, top: number, bottom: number, sty
     .map((line) =>
       line
         .slice(2)
-        .replace(/ {2,}[↑↓]\s*$/, "")
+        .replace(/(?<= {2})[↑↓]\s*$/, "")
         .trimEnd(),
     )
     .join("\n")

@@ -1,4 +1,4 @@
-import { firstRun, type ScreenRule } from "../rules";
+import { firstRun, ready, type ScreenRule } from "../rules";
 import { type Composer, composerOf, type Screen } from "../screen";
 
 export function findComposer({ lines }: Screen): Composer | undefined {
@@ -24,7 +24,7 @@ export const rules: ScreenRule[] = [
     status: "waiting",
     reason: "a dialog is open",
     composer: "absent",
-    when: { screen: /^ +(↑\/?↓ (select|navigate)|.*↵ (confirm|choose))/m },
+    when: { screen: /^ ( *↑\/?↓ (select|navigate)|.*↵ (confirm|choose))/m },
     quote: ["screen", /^ {2,3}(?:\$ (.+)|(?:\? )?(\p{L}.*\?)$)/gmu],
   },
   firstRun(/^ │ +Model: +not set/m, "Kimi Code is not logged in. Open the session and run /login", "shown"),
@@ -40,7 +40,7 @@ export const rules: ScreenRule[] = [
     id: "tool",
     status: "working",
     reason: "in a turn",
-    when: { above: /^ \S Running a command(?![\s\S]*^ \S )(?![\s\S]*Interrupted)/m },
+    when: { above: /^ \S Running a command(?![\s\S]*?^ \S )(?![\s\S]*Interrupted)/m },
   },
   {
     id: "limit",
@@ -50,5 +50,5 @@ export const rules: ScreenRule[] = [
     quote: notice,
   },
   { id: "api-error", status: "error", reason: "the turn failed", when: { above: failed("") }, quote: notice },
-  { id: "composer", status: "idle", reason: "ready", composer: "shown", when: {} },
+  ready,
 ];
