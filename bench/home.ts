@@ -2,6 +2,7 @@
 import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { startFakeGithub } from "../test/support/fake-github";
+import { startFakeLinear } from "../test/support/fake-linear";
 import { startFakeSlack } from "../test/support/fake-slack";
 import { freePort } from "../test/support/fleet";
 import { natsProgram } from "../test/support/servers";
@@ -41,11 +42,11 @@ event = "session.exited"
 run = "true"
 `;
 
-/** A forge, Slack, the workday, a budget, learning, a job, an event's command, a plugin, the console and a fleet. */
+/** A forge, Slack, Linear, the workday, a budget, learning, a job, an event's command, a plugin, the console and a fleet. */
 export async function fullHome(prepare = (_world: World) => {}) {
-  const [github, slack] = [startFakeGithub(), startFakeSlack()];
-  const world = plainHome({ ...slack.env, MUSTER_GITHUB_ENTERPRISE_TOKEN: github.token });
-  world.defer(() => Promise.all([github, slack].map((server) => server[Symbol.asyncDispose]())));
+  const [github, slack, linear] = [startFakeGithub(), startFakeSlack(), startFakeLinear()];
+  const world = plainHome({ ...slack.env, ...linear.env, MUSTER_GITHUB_ENTERPRISE_TOKEN: github.token });
+  world.defer(() => Promise.all([github, slack, linear].map((server) => server[Symbol.asyncDispose]())));
   world.amend("", features);
   prepare(world);
   world.git("clone", "-q", "--bare", ".", world.path("remote.git"));
@@ -60,5 +61,5 @@ export async function fullHome(prepare = (_world: World) => {}) {
   world.write("bin/.keep", "");
   symlinkSync(natsProgram, world.path("bin/nats-server"));
   await world.muster("fleet", "init", "--name", "hub", "--port", String(freePort()));
-  return Object.assign(world, { github });
+  return Object.assign(world, { github, linear });
 }

@@ -1,6 +1,6 @@
-// Every command, in a story that leaves the home as it found it.
+// Every command, in a story that can be told again.
 import { buildProgram } from "../../src/cli/program";
-import { median, timed } from "../measure";
+import { median } from "../measure";
 
 const notTimed = {
   "runs until it is ended": ["daemon run", "mcp"],
@@ -15,23 +15,23 @@ const notTimed = {
 /** Each step is a line of arguments. `$name` is the id that the step marked `name=` printed. */
 const story = (round: number) => `
   ls; inbox; explain first; read first; wait first --for idle; events --after 999999999; logs; daemon status; daemon start
-  new a --agent claude; wait a --for idle; fork a b --dry-run; rename a c; stop c; message= send c hello
-  messages ls; messages show $message; messages cancel $message; restart c; wait c --for idle; sleep c --dry-run
+  new a --agent claude; wait a --for idle; fork talker b; rm b; rename a c; stop c; message= send c hello
+  messages ls; messages show $message; messages cancel $message; restart c; wait c --for idle; sleep talker --dry-run
   section add s; move c --section s; section ls; section rename s t; section move t 1; section collapse t
   section expand t; section font t; section rm t --yes; rm c
   task look --name t${round}; archive t${round}; trash ls; restore t${round}; pr ls; pr show t${round}; pr pause t${round}
-  pr resume t${round}; pr ready t${round} --dry-run; pr merge linked --dry-run --without-checks; pr cancel t${round} --dry-run
+  pr resume t${round}; pr ready linked --dry-run; pr merge linked --dry-run --without-checks; pr cancel t${round} --dry-run
   rm t${round}; purge --all --yes; issues; skills ls; skills install --yes; skills remove --yes
   repo ls; repo show; repo add; repo set base main; repo allow --dry-run; repo rm --dry-run; repo strays
   job add j look --cron @yearly; job ls; job show j; job edit j --cron @monthly; job pause j; job resume j
   job run j --dry-run; job rm j
   status; item= ledger add task work --key k${round}; ledger ls; ledger show $item; ledger link $item part-of task:first
-  delegate investigate $item --dry-run; report $item done; ledger move $item done --force; ledger export --open
+  delegate investigate $item; report $item done; ledger move $item done --force; ledger export --open
   ledger prune --dry-run; ledger sync; morning --dry-run; wake; chores --dry-run; watchdog
   one= propose command true; proposal ls; proposal show $one; two= proposal edit $one :; approve $two
   one= propose slack #general hello; reject $one; one= propose comment $pull hello; answer $one reject
   one= propose review $pull fine --verdict comment; reject $one; one= propose merge $pull; reject $one
-  propose ticket ENG-1 hello; rule= rule add slack #general --text hello --yes; rule ls; rule rm $rule
+  one= propose ticket ENG-1 hello; reject $one; rule= rule add slack #general --text hello --yes; rule ls; rule rm $rule
   up; refresh --dry-run; adopt --dry-run; trust --dry-run; detect; config check; config set bell true; editor
   search bace*; impact; learn run --dry-run; learn ls
   kg add service/s${round}; kg show service/s${round}; kg search service; kg review; kg lint; kg forget person/nobody --dry-run
@@ -39,7 +39,7 @@ const story = (round: number) => `
   web status; web pair; web devices; web off --dry-run
   fleet status; fleet ls; fleet machines; fleet invite far --dry-run; fleet offer; fleet request r --dry-run; fleet leave --dry-run
   service status; service install --dry-run; service uninstall --dry-run
-  preflight; doctor; init --recommended --dry-run; import --dry-run; uninstall --dry-run; bug-report
+  preflight; doctor; init --recommended --dry-run; import ../other/config.toml --dry-run; uninstall --dry-run; bug-report
   backup= backup take; backup ls; backup restore $backup --dry-run; completions bash; complete-word send f; release-notes
   down --dry-run; daemon stop --dry-run`;
 
@@ -59,10 +59,9 @@ export async function timeCommands(world, known: Record<string, string>, rounds 
       .split(/\s*[;\n]\s*/)) {
       const [, label, line] = /^(?:(\w+)= )?(.*)/.exec(step);
       const args = line.split(" ").map((word) => known[word] ?? word);
-      let result;
-      const ms = await timed(async () => {
-        result = await world.run(label ? ["--json", ...args] : args);
-      });
+      const startedAt = performance.now();
+      const result = await world.run(label ? ["--json", ...args] : args);
+      const ms = performance.now() - startedAt;
       if (result.code !== 0) console.error(`muster ${line}: ${result.stderr}${result.stdout.slice(-300)}`);
       if (label && result.stdout) known[`$${label}`] = JSON.parse(result.stdout).id;
       const name = names.find((one) => `${line} `.startsWith(`${one} `));

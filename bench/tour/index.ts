@@ -1,4 +1,5 @@
 // Every command and view, on a nearly empty home and on one ten times a heavy user's.
+import { writeFileSync } from "node:fs";
 import { launchBrowser } from "../../test/support/browser";
 import { claudeRecords, transcriptName } from "../../test/support/transcripts";
 import { until } from "../../test/support/world";
@@ -13,21 +14,29 @@ import { timeConsoleViews, timeTerminalViews } from "./views";
 function addFiles(world, count: number): void {
   for (let file = 0; file < count; file++)
     world.write(`repo/src/${file % 500}/${file}.txt`, `line ${file}\n`.repeat(20));
+  world.write("repo/.muster/setup", "#!/bin/sh\n", 0o755);
   world.git("add", ".");
   world.git("commit", "-qm", "Files", "--allow-empty");
 }
 
 /** One of each thing, for the views to show. Returns what the commands refer to. */
 async function furnish(world) {
+  await world.muster("repo", "allow", "--yes");
   await world.shell("first");
-  const { branch } = await world.shell("linked", "--worktree");
-  const { number } = world.github.addPull("owner/shop", { branch, headSha: world.git("rev-parse", "HEAD") });
+  const { branch, dir } = await world.shell("linked", "--worktree");
+  writeFileSync(`${dir}/README.md`, "Changed\n");
+  world.git("-C", dir, "commit", "-qam", "Change");
+  world.git("-C", dir, "push", "-q", "origin", branch);
+  const { number } = world.github.addPull("owner/shop", { branch, headSha: world.git("rev-parse", branch) });
+  world.linear.addIssue("A ticket");
+  world.write("other/config.toml", 'theme = "nord"\n');
   world.github.addIssue("owner/shop", { title: "Ѧissue" });
   await until(async () => (await world.muster("pr", "ls", "--refresh")).some((row) => row.number));
+  await world.muster("ledger", "sync");
   await world.muster("propose", "command", "make deploy");
   await world.muster("ledger", "add", "task", "Ѧitem", "--key", "first");
   world.write("repo/Ѧchange", "Ѧchange\n");
-  const id = crypto.randomUUID();
+  const { conversationId: id } = await world.muster("new", "talker");
   const { prompt, reply } = claudeRecords(id, world.repo);
   const answer = reply(Date.now(), { type: "text", text: "Done" }, { model: "claude-sonnet-4-5" });
   world.write(transcriptName(id, world.repo), prompt(Date.now(), "Ѧsaid Ѧend") + answer);
@@ -41,7 +50,7 @@ export async function furnishedHome(isHeavy: boolean) {
     await world.muster("daemon", "stop");
     fillLedger(world);
     fillTranscripts(world, 300);
-    await addAgents(world, "quiet", 998);
+    await addAgents(world, "quiet", 997);
   }
   await world.muster("impact");
   return { world, known };

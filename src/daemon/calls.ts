@@ -16,7 +16,7 @@ function describeInvalid({ issues }: ValidationError): string {
     // A bad key of a record keeps its own message one level down.
     return `${field}: ${(issue as { issues?: { message: string }[] }).issues?.[0]?.message ?? issue.message}`;
   });
-  return `Invalid ${oneLine(problems.join("; "), 400)}.`;
+  return `Invalid ${oneLine(problems.join("; "), 400)}. Give another value.`;
 }
 
 /** Authorises and runs calls, from the socket, browsers and plugins alike. */

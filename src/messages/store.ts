@@ -150,9 +150,10 @@ export class MessageStore {
       .reverse();
   }
 
+  /** Read from the index alone, since a long queue is asked about at every step. */
   queue(sessionId: string): { length: number; newestAt: number } {
-    const query =
-      "SELECT count(*) AS length, coalesce(max(queued_at), 0) AS newestAt FROM messages WHERE state = 'queued' AND session_id = ?";
+    const query = `SELECT length, coalesce((SELECT queued_at FROM messages WHERE position = newest), 0) AS newestAt
+                   FROM (SELECT count(*) AS length, max(position) AS newest FROM messages WHERE state = 'queued' AND session_id = ?)`;
     return (
       this.db.query<{ length: number; newestAt: number }, [string]>(query).get(sessionId) ?? { length: 0, newestAt: 0 }
     );

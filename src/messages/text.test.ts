@@ -28,7 +28,8 @@ test("ordinary text is typed exactly as sent", () => {
 test.each([
   ["fix the\nlogin page", true],
   ["[Pasted text #2 +40 lines]", true],
-  ["login\npage", true],
+  ["the\nlogin\npage", true],
+  ["login\npage", false],
   ["fix the", false],
   ["page", false],
   ["fix the login pagex", false],

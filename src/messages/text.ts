@@ -34,6 +34,9 @@ export function textToType({ text, isCommand }: { text: string; isCommand: boole
   return ` ${start}${tail}`;
 }
 
+// No agent's input box scrolls with fewer, so a shorter end of the text means that its start was lost.
+const fewestScrolledLines = 3;
+
 /** Whether the composer holds this paste and nothing else. One that has scrolled shows only the end. */
 export function composerHolds(
   composer: string,
@@ -48,7 +51,7 @@ export function composerHolds(
   if (shown === typed.essence || collapsed.test(composer)) return true;
   // An agent may follow a command with a hint of its arguments.
   if (typed.isCommand) return shown.startsWith(typed.essence) && /^[[<]/.test(shown.slice(typed.essence.length));
-  return composer.includes("\n") && shown !== "" && typed.essence.endsWith(shown);
+  return composer.split("\n").length >= fewestScrolledLines && shown !== "" && typed.essence.endsWith(shown);
 }
 
 // Shorter text could turn up in an unrelated prompt by chance.

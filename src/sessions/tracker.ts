@@ -23,6 +23,7 @@ const startingMs = { composer: 15_000, terminal: 300 };
 // A turn that failed is idle a moment before the hook that says so.
 const lateHookMs = 250;
 const turnShowsMs = 500;
+const blankMs = 1000;
 
 /** Gathers the signals and the screen of one running pane into a reading. */
 export class Tracker implements Follower {
@@ -93,12 +94,17 @@ export class Tracker implements Follower {
   }
 
   captured(capture: Capture): void {
-    // Under load a redraw can be caught between clearing and drawing.
     const screen = readScreen({ ...capture, isScript: () => isRunningScript(this.pane.pid) });
-    if (this.screen && !this.live && this.agent.readHook && !screen.lines.some(Boolean)) return;
+    this.timers.clear("blank");
+    // Under load a redraw can be caught between clearing and drawing.
+    if (!this.screen || this.live || screen.lines.some(Boolean)) this.show(screen);
+    else if (!this.agent.readHook) this.timers.set("blank", blankMs, () => this.show(screen));
+  }
+
+  private show(screen: Screen): void {
     this.screen = screen;
     this.drawnAt = Date.now();
-    this.readTitle(capture.title);
+    this.readTitle(screen.title ?? "");
     const shown = this.agent.conversationOnScreen?.(screen);
     // An id that merely stays on the screen says nothing new.
     if (shown && shown !== this.shownId && /^\w[\w.:-]*$/.test(shown)) this.owner.conversationSeen(shown);
@@ -119,7 +125,7 @@ export class Tracker implements Follower {
 
   close(): void {
     this.stateFile?.close();
-    for (const name of ["starting", "late hook", "turn"]) this.timers.clear(name);
+    for (const name of ["starting", "late hook", "turn", "blank"]) this.timers.clear(name);
   }
 
   private finishStarting(): void {

@@ -47,7 +47,7 @@ export function upkeepApi(parts: RefreshParts & AdoptParts & { trust: Trust }) {
       .input(trial.extend({ session: z.string() }))
       .handler(async ({ input }) => {
         const session = sessions.require(input.session);
-        // Qwen Code reports the end of a turn before it has saved that turn.
+        // An agent may report the end of a turn before it has saved that turn.
         await Bun.sleep(Math.max((views.of(session).since ?? 0) + savingMs - Date.now(), 0));
         const inUse = session.wanted === "asleep" ? undefined : whyInUse(await factsOf(session, parts));
         if (inUse)
