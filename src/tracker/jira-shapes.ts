@@ -10,12 +10,39 @@ export const userId = z.union([
 
 export const status = z.object({ name: z.string(), statusCategory: z.object({ key: z.string() }) });
 
-export const issueFields = ["summary", "status", "resolution", "assignee", "updated"];
+// Apps add nodes of their own, whose attributes may be anything.
+const attribute = z.string().optional().catch(undefined);
+const attrs = z.object({ text: attribute, url: attribute, href: attribute }).nullish();
+const part = z.object({
+  type: z.string(),
+  text: z.string().optional(),
+  attrs,
+  marks: z.array(z.object({ attrs })).optional(),
+  get content() {
+    return z.array(part).optional();
+  },
+});
+
+const holdsLine = /^(paragraph|heading|codeBlock|taskItem|decisionItem|caption)$/;
+
+function textOf({ type, text, attrs, marks = [], content = [] }: z.infer<typeof part>): string {
+  if (type === "hardBreak") return "\n";
+  const link = marks.find((mark) => mark.attrs?.href)?.attrs?.href;
+  if (text !== undefined) return link && link !== text ? `${text} (${link})` : text;
+  const inner = content.map(textOf).join(holdsLine.test(type) ? "" : type === "tableRow" ? " | " : "\n");
+  return type.endsWith("Item") ? `- ${inner}` : inner || (attrs?.text ?? attrs?.url ?? "");
+}
+
+/** Data Center writes markup, and Cloud a document. */
+const richText = z.union([z.string(), part.transform(textOf)]);
+
+export const issueFields = ["summary", "description", "status", "resolution", "assignee", "updated"];
 export const issue = z
   .object({
     key: z.string(),
     fields: z.object({
       summary: z.string(),
+      description: richText.nullish(),
       status,
       resolution: z.object({ name: z.string() }).nullish(),
       assignee: userId.nullish(),
@@ -48,19 +75,8 @@ export function documentOf(text: string): object {
 export const markupOf = (text: string): string =>
   text.replace(/[\\[\]{}!*_^~+|]/g, (sign) => (sign === "\\" ? "&#92;" : `\\${sign}`));
 
-const part = z.object({
-  type: z.string(),
-  text: z.string().optional(),
-  get content() {
-    return z.array(part).optional();
-  },
-});
-
-const textOf = ({ type, text, content = [] }: z.infer<typeof part>): string =>
-  text ?? content.map(textOf).join(type === "doc" ? "\n" : "");
-
 export const comment = z.object({
   author: userId.nullish().catch(null),
   created: z.string(),
-  body: z.union([z.string(), part.transform(textOf)]),
+  body: richText,
 });

@@ -75,6 +75,7 @@ export function jiraTickets(account: Account): Tickets {
       const tickets = [...mine, ...others].map((one) => ({
         key: one.key,
         title: one.summary,
+        text: one.description ?? "",
         url: `${api.url}/browse/${encodeURIComponent(one.key)}`,
         state: stateOf(one),
         isMine: one.assignee === me,

@@ -22,10 +22,11 @@ import type { Ticket, TicketState, Tickets } from "./tickets";
 
 const listQuery = `query($filter: IssueFilter, $after: String, $includeArchived: Boolean) {
   issues(filter: $filter, includeArchived: $includeArchived, orderBy: createdAt, first: 100, after: $after) {
-    ${pageInfo} nodes { identifier title url trashed assignee { isMe } state { ${stateFields} } } } }`;
+    ${pageInfo} nodes { identifier title description url trashed assignee { isMe } state { ${stateFields} } } } }`;
 const issue = z.object({
   identifier: z.string(),
   title: z.string(),
+  description: z.string().nullable(),
   url: z.string(),
   trashed: z.boolean().nullable(),
   assignee: z.object({ isMe: z.boolean() }).nullable(),
@@ -47,9 +48,18 @@ function stateOf({ type, name }: State): TicketState {
   return /review/i.test(name) ? "in-review" : "in-progress";
 }
 
-const ticketOf = ({ identifier, title, url, trashed, assignee, state }: z.infer<typeof issue>): Ticket => ({
+const ticketOf = ({
+  identifier,
+  title,
+  description,
+  url,
+  trashed,
+  assignee,
+  state,
+}: z.infer<typeof issue>): Ticket => ({
   key: identifier,
   title,
+  text: description ?? "",
   url,
   state: trashed ? "cancelled" : stateOf(state),
   isMine: assignee?.isMe ?? false,

@@ -1,7 +1,7 @@
 export const ticketStates = ["todo", "in-progress", "in-review", "done", "cancelled"] as const;
 export type TicketState = (typeof ticketStates)[number];
 
-export type Ticket = { key: string; title: string; url: string; state: TicketState; isMine: boolean };
+export type Ticket = { key: string; title: string; text: string; url: string; state: TicketState; isMine: boolean };
 type TicketChange = { state?: TicketState; comment?: string };
 
 /** The user's own tickets in one tracker. */

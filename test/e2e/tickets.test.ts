@@ -6,12 +6,33 @@ import { startFakeLinear } from "../support/fake-linear";
 import { failureOf } from "../support/forge-stages";
 
 const hour = 3_600_000;
+const words = "Ask @reviewer\nabout https://example.invalid/a\n- the log (https://example.invalid/b)\n- the totals";
+const node = (type, ...content) => ({ type, content });
+const text = (text, ...marks) => ({ type: "text", text, marks });
+const bullet = (...content) => node("listItem", node("paragraph", ...content));
+const document = node(
+  "doc",
+  node(
+    "paragraph",
+    text("Ask "),
+    { type: "mention", attrs: { id: "7", text: "@reviewer" } },
+    { type: "hardBreak" },
+    text("about "),
+    { type: "inlineCard", attrs: { url: "https://example.invalid/a" } },
+  ),
+  node(
+    "bulletList",
+    bullet(text("the log", { type: "link", attrs: { href: "https://example.invalid/b" } })),
+    bullet(text("the "), text("totals", { type: "strong" })),
+  ),
+);
 const jira = (isCloud) => ({
   start: () => startFakeAtlassian({ isCloud }),
   at: (updatedAt) => ({ updatedAt }),
   done: { status: "Done" },
   dropped: { status: "Done", resolution: "Duplicate" },
   theirs: { assignee: "reviewer" },
+  description: isCloud ? document : words,
 });
 const trackers = {
   Linear: {
@@ -20,6 +41,7 @@ const trackers = {
     done: { state: "Done" },
     dropped: { trashed: true },
     theirs: { assignee: null },
+    description: words,
   },
   "Jira Cloud": jira(true),
   "Jira Data Center": jira(false),
@@ -34,7 +56,7 @@ test("a tracker is a source only with its key", () => {
   ).toEqual(["linear", "jira"]);
 });
 
-describe.concurrent.each(Object.entries(trackers))("%s", (_, { start, at, done, dropped, theirs }) => {
+describe.concurrent.each(Object.entries(trackers))("%s", (_, { start, at, done, dropped, theirs, description }) => {
   test("lists all that is unfinished, then what has changed, also once it is someone else's", async () => {
     await using fake = start();
     const [source] = ticketSources(fake.env);
@@ -42,6 +64,7 @@ describe.concurrent.each(Object.entries(trackers))("%s", (_, { start, at, done, 
     const issues = Array.from({ length: 130 }, (_, index) => fake.addIssue(`Work ${index}`, old));
     fake.addIssue("Finished", { ...old, ...done });
     fake.addIssue("Never mine", theirs);
+    issues[0].description = description;
     const first = await source.changed(undefined, []);
     expect(first.tickets.map(({ key }) => key).sort()).toEqual(issues.map(keyOf).sort());
     expect(first.tickets[0]).toMatchObject({
@@ -49,6 +72,9 @@ describe.concurrent.each(Object.entries(trackers))("%s", (_, { start, at, done, 
       isMine: true,
       url: expect.stringContaining(first.tickets[0].key),
     });
+
+    const textOf = (issue) => first.tickets.find(({ key }) => key === keyOf(issue)).text;
+    expect(issues.slice(0, 2).map(textOf)).toEqual([words, ""]);
 
     // Changed a minute before that poll, and shown only now.
     for (const [index, change] of [done, dropped, theirs].entries())

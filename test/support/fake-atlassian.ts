@@ -22,10 +22,11 @@ export function startFakeAtlassian({ isCloud = true } = {}) {
   const issues = [];
   const pages = [];
   const userOf = (name) => name && (isCloud ? { accountId: name } : { key: name });
-  const shown = ({ key, title, status, resolution, assignee, updatedAt }) => ({
+  const shown = ({ key, title, description = null, status, resolution, assignee, updatedAt }) => ({
     key,
     fields: {
       summary: title,
+      description,
       status: statusOf(status),
       resolution: resolution && { name: resolution },
       assignee: userOf(assignee),

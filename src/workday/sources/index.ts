@@ -18,10 +18,10 @@ async function readTickets({ ledger }: Desk, source: Tickets, cursor: string | u
     known.map(({ id }) => id.slice("ticket:".length)),
   );
   const stamp = { by: source.name, news: "routine" } as const;
-  for (const { key, title, url, state, isMine } of changed.tickets) {
+  for (const { key, title, text, url, state, isMine } of changed.tickets) {
     const id = `ticket:${key}`;
     if (!ledger.get(id) && (!isMine || state === "done" || state === "cancelled")) continue;
-    ledger.upsert({ id, kind: "ticket", state, title, url, fields: { tracker: source.name } }, stamp);
+    ledger.upsert({ id, kind: "ticket", state, title, text, url, fields: { tracker: source.name } }, stamp);
     if (isMine) ledger.follow(id, state, stamp);
     else ledger.follow(id, "cancelled", { ...stamp, detail: "it is no longer assigned to you" });
   }
