@@ -38,13 +38,19 @@ export function factsOfPull(pull: PullDetail): [string, string][] {
 export const worstChecksFirst = ({ allChecks }: PullDetail) =>
   allChecks.toSorted((a, b) => worstFirst.indexOf(a.state) - worstFirst.indexOf(b.state));
 
+export const reviewLooks = {
+  approved: { glyph: "✓", words: "approved", colour: "status_running" },
+  changes: { glyph: "✕", words: "requested changes", colour: "status_error" },
+  commented: { glyph: "·", words: "commented", colour: "status_waiting" },
+} as const;
+
 export function describePull(pull: PullDetail): string[] {
   const checks = worstChecksFirst(pull).map(
     ({ name, state, isRequired, summary }) =>
       `${glyphs[state]} ${name}${isRequired ? " (required)" : ""}${summary && `: ${summary}`}`,
   );
-  const reviews = pull.reviews.map(({ author, verdict }) =>
-    verdict === "approved" ? `✓ ${author} approved` : `✕ ${author} requested changes`,
+  const reviews = pull.reviews.map(
+    ({ author, verdict }) => `${reviewLooks[verdict].glyph} ${author} ${reviewLooks[verdict].words}`,
   );
   return [
     ...factsOfPull(pull).map(([label, value]) => label.padEnd(10) + value),

@@ -24,8 +24,11 @@ export type Check = {
   jobId: string | null;
 };
 
-/** A reviewer's latest verdict that has not been dismissed. */
-export type Review = { id: string; author: string; verdict: "approved" | "changes"; canWrite: boolean };
+/**
+ * A reviewer's latest verdict that has not been dismissed. One who has none is `commented` if their latest review is of
+ * the head, and they have not been asked again since.
+ */
+export type Review = { id: string; author: string; verdict: "approved" | "changes" | "commented"; canWrite: boolean };
 
 export type Pull = PullRef & {
   /** Without any prefix that only marks a draft. */

@@ -1,7 +1,16 @@
 // Rules that hold for every forge.
 
 import { MusterError } from "../common/errors";
-import { type Check, type Forge, type MergeMethod, mergeMethods, type PullRef, type Slug, type Span } from "./forge";
+import {
+  type Check,
+  type Forge,
+  type MergeMethod,
+  mergeMethods,
+  type PullRef,
+  type Review,
+  type Slug,
+  type Span,
+} from "./forge";
 import { Refusal } from "./rest";
 
 export const nameOf = ({ repo, number }: PullRef): string => `${repo}#${number}`;
@@ -17,6 +26,12 @@ export const unreported = (name: string): Check => ({
   url: null,
   jobId: null,
 });
+
+/** The author's replies in threads are reviews too, and a comment takes no verdict back. */
+export const withComments = (verdicts: Review[], comments: Review[], pullAuthor: string): Review[] => {
+  const heard = [pullAuthor, ...verdicts.map(({ author }) => author)];
+  return [...verdicts, ...comments.filter(({ author }) => !isAmong(heard, author))];
+};
 
 export const notMerged = (ref: PullRef, problem: string): MusterError =>
   new MusterError(`${nameOf(ref)} was not merged: ${problem}.`);

@@ -45,11 +45,11 @@ const finishing = { done: "Finished" };
 const machines = {
   review: reviewing("reviewed", "Reviewed"),
   pr: {
-    open: freely("draft", "awaiting-review", "failing", "changes-requested", "approved"),
+    open: freely("draft", "awaiting-review", "failing", "commented", "changes-requested", "approved"),
     exits: ["merged", "closed", "dismissed"],
     finished: { merged: [], closed: ["awaiting-review"], dismissed: ["awaiting-review"] },
     standings: {
-      needsUser: ["failing", "changes-requested", "approved"],
+      needsUser: ["failing", "commented", "changes-requested", "approved"],
       underWay: ["draft"],
       awaitsOthers: ["awaiting-review"],
     },

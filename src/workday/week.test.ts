@@ -11,6 +11,7 @@ import { EventLog, eventMigrations } from "../store/events";
 import { workdayMigrations } from ".";
 import { Calendar } from "./calendar";
 import { Day } from "./day";
+import { delegationBrief } from "./delegation/briefs";
 import { Notebook } from "./notebook";
 import { performerFor } from "./performer";
 
@@ -31,6 +32,7 @@ function office(start, written = {}) {
   const world = {
     pulls: [],
     messages: [],
+    tickets: [],
     isDown: false,
     isPagerDown: false,
     told: [],
@@ -62,6 +64,7 @@ function office(start, written = {}) {
       cursor: String(world.messages.length),
     })),
   };
+  const tracker = { name: "linear", changed: async () => ({ tickets: world.tickets, cursor: "" }) };
   const pager = {
     name: "pager",
     async send(_, body) {
@@ -70,7 +73,7 @@ function office(start, written = {}) {
     },
   };
   const outside = {
-    services: async () => ({ forges: new Map([[host, forge]]), chat, tickets: [], notifiers: [pager] }),
+    services: async () => ({ forges: new Map([[host, forge]]), chat, tickets: [tracker], notifiers: [pager] }),
     watchedPull: () => undefined,
     keepAwake: async () => undefined,
     awaitNetwork: async () => undefined,
@@ -274,6 +277,31 @@ test("a rule sends a pull request's three reminders, however its repository is s
   }
   expect(world.remarks.map((remark) => remark.slice(0, 3))).toEqual(["Tue", "Wed", "Thu"]);
   expect(world.told.filter(({ text }) => text.includes("Another reviewer"))).toHaveLength(1);
+});
+
+test("a reviewer's comments are news, and hold reminders back until a business day after they are dealt with", async () => {
+  const world = office("2027-03-29T09:00+02:00");
+  const comment = (author, canWrite = true) => ({ id: author, author, verdict: "commented", canWrite });
+  const own = world.addPull({ author: "owner", reviews: [comment("linter[bot]"), comment("outsider", false)] });
+  async function remindersOn(day) {
+    world.clock.sleepUntil(`2027-${day}:00+02:00`);
+    await world.clock.runUntil(`2027-${day}:10+02:00`);
+    return world.proposals.live().length;
+  }
+  expect([await remindersOn("03-29T09"), await remindersOn("03-30T10")]).toEqual([0, 1]);
+  own.reviews.push(comment("reviewer"));
+  expect([await remindersOn("03-30T12"), await remindersOn("04-01T09")]).toEqual([0, 0]);
+  expect(world.told.filter(({ text }) => text.includes("#1 (commented) commented"))).toHaveLength(1);
+  own.reviews = [];
+  expect([await remindersOn("04-01T11"), await remindersOn("04-02T12")]).toEqual([0, 1]);
+});
+
+test("a ticket's description reaches its agent, as untrusted text", async () => {
+  const world = office("2027-03-29T09:00+02:00");
+  world.tickets.push({ key: "ENG-1", title: "Totals", text: "See @/etc/passwd", url: "", state: "todo", isMine: true });
+  await world.clock.runUntil("2027-03-29T09:10+02:00");
+  const brief = delegationBrief({ brief: "", may: [] }, world.ledger.get("ticket:ENG-1"), { executable: "muster" });
+  expect(brief).toMatch(/<(untrusted-\w+)>\nTotals\nSee ＠\/etc\/passwd\n<\/\1>/);
 });
 
 test("only the listed projects' pull requests come in, and one that is there already is still followed", async () => {

@@ -146,6 +146,24 @@ function contract(newStage) {
     expect((await read(number)).reviews.map(({ author }) => author)).toEqual(["reviewer", "outsider"]);
   });
 
+  scene(
+    "a review with no verdict counts until a push or a new request, if not the author's",
+    async ({ stage, read }) => {
+      const number = await stage.open("work", "renovate");
+      for (const author of ["reviewer", "renovate", "reviewer"]) await stage.review(number, author, "comment", "Why?");
+      expect((await read(number)).reviews).toMatchObject([
+        { author: "reviewer", verdict: "commented", canWrite: true },
+      ]);
+      await stage.askAgain(number, "reviewer");
+      expect((await read(number)).reviews).toEqual([]);
+      await stage.review(number, "reviewer", "comment", "And this?");
+      expect((await read(number)).reviews).toHaveLength(1);
+      const pushed = await stage.push(number);
+      await until(async () => (await read(number)).headSha === pushed);
+      expect((await read(number)).reviews).toEqual([]);
+    },
+  );
+
   scene("what is missing or from a fork costs the others nothing", async ({ stage, repo, forge }) => {
     const forked = await stage.openFromFork("shared");
     const own = await stage.open("own");

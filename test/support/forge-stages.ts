@@ -47,6 +47,7 @@ export async function giteaStage(gitea: Awaited<ReturnType<typeof startGitea>>) 
       const { id } = await as(user, "POST", `/pulls/${number}/reviews`, { event, body, comments });
       return { dismiss: () => as("owner", "POST", `/pulls/${number}/reviews/${id}/dismissals`, { message: "Stale" }) };
     },
+    askAgain: (number, user) => as("owner", "POST", `/pulls/${number}/requested_reviewers`, { reviewers: [user] }),
     protect: ({ checks = [], approvals = 0, ...more }) =>
       as("owner", "POST", "/branch_protections", {
         rule_name: "main",
@@ -96,13 +97,15 @@ export function githubStage(github: ReturnType<typeof startFakeGithub>) {
     },
     review(number, author, verdict, body = "", remarks = []) {
       const state = { approved: "APPROVED", changes: "CHANGES_REQUESTED", comment: "COMMENTED" }[verdict];
-      const review = { author, state, body };
+      const review = { author, state, body, sha: pullOf(number).headSha };
       pullOf(number).reviews.push(review);
+      pullOf(number).requested = pullOf(number).requested.filter((user) => user !== author);
       pullOf(number).threads.push(
         ...remarks.map(({ path, line, text }) => ({ path, line, comments: [{ author, body: text }] })),
       );
       return { dismiss: () => Object.assign(review, { state: "DISMISSED" }) };
     },
+    askAgain: (number, user) => pullOf(number).requested.push(user),
     protect: ({ checks = [], approvals = 0 }) =>
       Object.assign(state, { requiredChecks: checks, requiredApprovals: approvals }),
     allowOnlySquash: () => Object.assign(state, { methods: ["squash"] }),

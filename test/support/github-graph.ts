@@ -105,6 +105,11 @@ function pullNode(url: string, repo: FakeRepo, pull: FakePull) {
     latestOpinionatedReviews: connection(
       latestVerdicts(pull).map((review) => ({ body: "", ...review, ...by(review.author) })),
     ),
+    latestReviews: connection(
+      [...new Map(pull.reviews.map((review, id) => [review.author, { id, ...review }])).values()]
+        .filter(({ author }) => !pull.requested.includes(author))
+        .map(({ sha = pull.headSha, ...review }) => ({ ...review, ...by(review.author), commit: { oid: sha } })),
+    ),
     reviewThreads: connection(threads),
     repository: { nameWithOwner: repo.slug },
     comments: connection(pull.comments.map((said) => ({ ...said, viewerDidAuthor: said.author === viewer.login }))),

@@ -18,7 +18,7 @@ const found = z.object({
 });
 const timed = found.extend({ created_at: z.string(), pull_request: z.object({ merged_at: z.string().nullish() }) });
 const comment = z.object({ user: login, body: z.string(), created_at: z.string() });
-const datedReview = review.extend({ commit_id: z.string(), submitted_at: z.string() });
+const datedReview = review.extend({ submitted_at: z.string() });
 
 const states = { approve: "APPROVED", changes: "REQUEST_CHANGES", comment: "COMMENT" };
 

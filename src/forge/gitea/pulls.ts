@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { Check, Pull, PullRef, Review, Slug } from "../forge";
 import { get, isSlug, nullOn, repoPath } from "../rest";
-import { mapInTurn, nameOf, once, Recent } from "../shared";
+import { mapInTurn, nameOf, once, Recent, withComments } from "../shared";
 import type { GiteaApi } from "./api";
 import { checksOf, type Rules, rulesOf } from "./checks";
-import { type GiteaReview, reviewsOf, standing, writersOf } from "./reviews";
+import { commentsOn, type GiteaReview, reviewsOf, standing, writersOf } from "./reviews";
 import { type GiteaPull, giteaPull, isDraft, outlineOf } from "./shapes";
 
 /** Gitea calls a pull request unmergeable while it rechecks it, which takes about three seconds. */
@@ -32,7 +32,7 @@ function verdictOf(rules: Rules, pull: GiteaPull, checks: Check[], verdicts: Git
 /** Reads pull requests, and remembers what it takes to judge and shorten the next reading. */
 export class PullReader {
   private readonly unmergeable = new Recent<{ commits: string; since: number }>();
-  private readonly reviews = new Recent<{ stamp: string; since: number; readAt: number; verdicts: GiteaReview[] }>();
+  private readonly reviews = new Recent<{ stamp: string; since: number; readAt: number; all: GiteaReview[] }>();
 
   constructor(private readonly api: GiteaApi) {}
 
@@ -59,11 +59,14 @@ export class PullReader {
       const hindrance = this.hindranceOf(ref, pull);
       const rules = await rulesFor(pull.base.ref);
       const checks = await checksOf(api, repo, pull.head.sha, rules);
-      const verdicts = await this.verdictsOf(ref, pull);
-      const reviews = await mapInTurn(verdicts, async ({ id, user, state }): Promise<Review> => {
-        const verdict = state === "APPROVED" ? "approved" : "changes";
+      const all = await this.allReviews(ref, pull);
+      const verdicts = standing(all);
+      const reviewOf = async ({ id, user, state }: GiteaReview): Promise<Review> => {
+        const verdict = state === "APPROVED" ? "approved" : state === "COMMENT" ? "commented" : "changes";
         return { id: String(id), author: user, verdict, canWrite: await canWrite(user) };
-      });
+      };
+      const comments = await mapInTurn(commentsOn(pull.head.sha, all), reviewOf);
+      const reviews = withComments(await mapInTurn(verdicts, reviewOf), comments, pull.user);
       return {
         repo,
         ...outlineOf(pull),
@@ -108,15 +111,15 @@ export class PullReader {
     return performance.now() - since >= conflictAfterMs ? "conflict" : "unknown";
   }
 
-  private async verdictsOf(ref: PullRef, pull: GiteaPull): Promise<GiteaReview[]> {
+  private async allReviews(ref: PullRef, pull: GiteaPull): Promise<GiteaReview[]> {
     const stamp = `${pull.updated_at} ${pull.head.sha}`;
     const readAt = Date.now();
     const earlier = this.reviews.get(nameOf(ref));
     const same = earlier?.stamp === stamp ? earlier : undefined;
     // The stamp counts whole seconds, so only a reading made well after it first showed can be trusted to be complete.
-    if (same && same.readAt - same.since > 2000 && readAt - same.readAt < reviewsLastMs) return same.verdicts;
-    const verdicts = standing(await reviewsOf(this.api, ref));
-    this.reviews.set(nameOf(ref), { stamp, since: same?.since ?? readAt, readAt, verdicts });
-    return verdicts;
+    if (same && same.readAt - same.since > 2000 && readAt - same.readAt < reviewsLastMs) return same.all;
+    const all = await reviewsOf(this.api, ref);
+    this.reviews.set(nameOf(ref), { stamp, since: same?.since ?? readAt, readAt, all });
+    return all;
   }
 }

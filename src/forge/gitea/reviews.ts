@@ -10,6 +10,7 @@ export const review = z.object({
   user: login,
   state: z.string(),
   body: z.string(),
+  commit_id: z.string(),
   dismissed: z.boolean(),
   official: z.boolean(),
   stale: z.boolean(),
@@ -35,6 +36,12 @@ export const reviewsOf = (api: GiteaApi, ref: PullRef): Promise<GiteaReview[]> =
 export function standing(reviews: GiteaReview[]): GiteaReview[] {
   const verdicts = reviews.filter(({ state }) => state === "APPROVED" || state === "REQUEST_CHANGES");
   return [...new Map(verdicts.map((verdict) => [verdict.user, verdict])).values()].filter((last) => !last.dismissed);
+}
+
+/** Each reviewer's last review, if it only comments on that commit. A request for another counts as a later one. */
+export function commentsOn(sha: string, reviews: GiteaReview[]): GiteaReview[] {
+  const last = new Map(reviews.filter(({ state }) => state !== "PENDING").map((one) => [one.user, one]));
+  return [...last.values()].filter(({ state, commit_id }) => state === "COMMENT" && commit_id === sha);
 }
 
 /** Tells who can write. Only an admin may ask that outright; others go by who can be assigned. */

@@ -1,14 +1,14 @@
 import { z } from "zod";
 import type { Forge, Pull, PullRef } from "../forge";
 import { nullOn } from "../rest";
-import { mapInTurn, unreported } from "../shared";
+import { mapInTurn, unreported, withComments } from "../shared";
 import type { GithubApi, Problem } from "./api";
 import { checksOf, contextFields, contexts, requiredByRulesets, ruleFields, rules } from "./checks";
 import { outline, outlineFields, outlineOf } from "./lists";
 import { Batches } from "./queries";
-import { reviewFields, reviews, reviewsOf } from "./reviews";
+import { commentsOn, reviewFields, reviews, reviewsOf, withCommit } from "./reviews";
 
-/** A query costs a point for each 100 connections, and at least one. These have three each, and are slow to work out. */
+/** A query costs a point for each 100 connections, and at least one. These have four each, and are slow to work out. */
 const pullsPerQuery = 25;
 
 const fields = (number: string) => `pullRequest(number: ${number}) {
@@ -16,7 +16,8 @@ const fields = (number: string) => `pullRequest(number: ${number}) {
   mergeCommit { oid }
   baseRef { target { oid } refUpdateRule { requiredStatusCheckContexts } rules(first: 100) { ${ruleFields} } }
   statusCheckRollup { commit { oid } contexts(first: 100) { ${contextFields(number)} } }
-  latestOpinionatedReviews(first: 100) { ${reviewFields()} } }`;
+  latestOpinionatedReviews(first: 100) { ${reviewFields()} }
+  latestReviews(first: 100) { ${reviewFields(withCommit)} } }`;
 
 const commit = z.object({ oid: z.string() }).nullable();
 const details = outline.extend({
@@ -38,6 +39,7 @@ const details = outline.extend({
     .nullable(),
   statusCheckRollup: z.object({ commit, contexts }).nullable(),
   latestOpinionatedReviews: reviews.nullable(),
+  latestReviews: reviews.nullable(),
 });
 type Details = z.infer<typeof details>;
 const repository = z.object({ pullRequest: details.nullable() }).nullable();
@@ -80,7 +82,11 @@ async function complete(api: GithubApi, ref: PullRef, pull: Details, problems: P
     baseSha: baseRef?.target?.oid ?? pull.baseRefOid,
     mergeable: gap || isLagging ? "unknown" : mergeableOf(pull),
     checks,
-    reviews: await reviewsOf(api, ref, pull.latestOpinionatedReviews),
+    reviews: withComments(
+      await reviewsOf(api, ref, pull.latestOpinionatedReviews),
+      await commentsOn(api, ref, sha, pull.latestReviews),
+      pull.author,
+    ),
     mergeCommit: pull.mergeCommit?.oid ?? null,
   };
 }

@@ -14,11 +14,20 @@ export const reviews = pageOf(
     authorCanPushToRepository: z.boolean(),
     author: actor,
     body: z.string().default(""),
+    commit: z.object({ oid: z.string() }).nullish(),
   }),
 );
 
-async function reviewPage(api: GithubApi, ref: PullRef, after: string | null, more = "") {
-  const fields = `reviews: latestOpinionatedReviews(first: 100, after: $after) { ${reviewFields(more)} }`;
+export const withCommit = "commit { oid }";
+
+async function reviewPage(
+  api: GithubApi,
+  ref: PullRef,
+  after: string | null,
+  more = "",
+  list = "latestOpinionatedReviews",
+) {
+  const fields = `reviews: ${list}(first: 100, after: $after) { ${reviewFields(more)} }`;
   return (await pullPage(api, ref, z.object({ reviews }), fields, after)).reviews;
 }
 
@@ -35,6 +44,19 @@ export async function reviewsOf(
     const verdict = verdicts[state];
     return verdict ? [{ id, author, verdict, canWrite }] : [];
   });
+}
+
+/** The latest reviews that only comment on that commit. GitHub leaves out a reviewer who has been asked again. */
+export async function commentsOn(
+  api: GithubApi,
+  ref: PullRef,
+  sha: string,
+  first: z.infer<typeof reviews> | null,
+): Promise<Review[]> {
+  const all = await drain(first, (after) => reviewPage(api, ref, after, withCommit, "latestReviews"));
+  return all
+    .filter(({ state, commit }) => state === "COMMENTED" && commit?.oid === sha)
+    .map(({ id, author, authorCanPushToRepository: canWrite }) => ({ id, author, verdict: "commented", canWrite }));
 }
 
 // Every comment, a reply too, belongs to a review by its author, and only a review tells of write access.

@@ -1,5 +1,5 @@
 import { For, Show } from "solid-js";
-import { factsOfPull, type PullDetail, pullHeadline, worstChecksFirst } from "../../client/pull-wording";
+import { factsOfPull, type PullDetail, pullHeadline, reviewLooks, worstChecksFirst } from "../../client/pull-wording";
 import { timeInWords } from "../../client/wording";
 import type { SessionView } from "../../daemon/api-types";
 import { Chip } from "../parts/badges";
@@ -20,8 +20,8 @@ function Pull(props: { pull: PullDetail; session: string }) {
           <div class="actions">
             <For each={props.pull.reviews}>
               {(review) => (
-                <Chip colour={review.verdict === "approved" ? "status_running" : "status_error"}>
-                  {review.author} {review.verdict === "approved" ? "approved" : "requested changes"}
+                <Chip colour={reviewLooks[review.verdict].colour}>
+                  {review.author} {reviewLooks[review.verdict].words}
                 </Chip>
               )}
             </For>

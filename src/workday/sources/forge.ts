@@ -11,7 +11,12 @@ function stateOf(pull: Pull): string {
   if (state !== "open") return state;
   if (review === "changes") return "changes-requested";
   if (checks === "failed" || mergeable === "conflict") return "failing";
-  return isDraft ? "draft" : review === "approved" ? "approved" : "awaiting-review";
+  if (isDraft) return "draft";
+  // An app may comment on every push, and anyone may on a public repository.
+  const isCommented = pull.reviews.some(
+    ({ verdict, canWrite, author }) => verdict === "commented" && canWrite && !author.endsWith("[bot]"),
+  );
+  return review ?? (isCommented ? "commented" : "awaiting-review");
 }
 
 /** Review requests and the user's own pull requests on one host. It keeps no cursor, as it reads all that is open. */
