@@ -145,8 +145,10 @@ const asideName = (branch: string, tip: string) => `${branch}-${tip.slice(0, 8)}
 export async function retireBranch({ gitDir }: Repo, branch: string, env: Environment): Promise<void> {
   const git = new Git(gitDir, env);
   const tip = await git.commitOf(`refs/heads/${branch}`);
-  if (tip && (await checkoutsOf(git)).every((checkout) => checkout.branch !== branch))
-    await git.run("branch", "--move", "--", branch, asideName(branch, tip));
+  if (!tip || (await checkoutsOf(git)).some((checkout) => checkout.branch === branch)) return;
+  const taken = await git.branches();
+  const aside = firstFree(asideName(branch, tip), (name) => taken.includes(name));
+  await git.run("branch", "--move", "--", branch, aside);
 }
 
 /** Those that were made here, as opposed to taken from the remote. */

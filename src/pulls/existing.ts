@@ -20,6 +20,23 @@ export async function startOn(
   return { base: { branch: base, remote: repo.settings.remote, commit }, taken: [], replaces: branch };
 }
 
+const refusal = ({ number }: Pull, problem: string) =>
+  new MusterError(`No task was started on #${number}: ${problem}.`);
+
+/** As `startOn`, but refused where the user has work of their own on a local branch of that name. */
+export async function takeOver(repo: Repo, pull: Pull, env: Environment, ifCheckedOut: string): Promise<Start> {
+  const { branch } = pull;
+  if (branch === repo.settings.base) throw refusal(pull, `its branch is ${branch} itself. Start new work instead`);
+  const git = new Git(repo.gitDir, env);
+  const checkout = (await checkoutsOf(git)).find((one) => one.branch === branch);
+  if (checkout) throw refusal(pull, `${branch} is checked out in ${checkout.path}. ${ifCheckedOut}`);
+  const start = await startOn(repo, pull, env);
+  const local = await git.commitOf(`refs/heads/${branch}`);
+  if (local && !(await git.isAncestor(local, start.base.commit)))
+    throw refusal(pull, `your ${branch} has commits that are not in it. Push them, or rename that branch`);
+  return start;
+}
+
 /** The pull request that the user named, if a task can work on its branch. */
 export async function pullToContinue(forge: Forge, repo: Repo, typed: string, env: Environment) {
   const [, address, number] = /^(?:#|(.+\/pulls?\/))?(\d{1,9})(?:[/#?].*)?$/.exec(typed) ?? [];
@@ -27,20 +44,10 @@ export async function pullToContinue(forge: Forge, repo: Repo, typed: string, en
   const [pull] = await forge.pulls([{ repo: repo.settings.project, number: Number(number) }]);
   if (!pull || (address && pull.url.toLowerCase() !== (address + number).toLowerCase()))
     throw new MusterError(`${repo.name} has no pull request ${oneLine(typed)}. Choose its repository with --repo.`);
-  const refusal = (problem: string) => new MusterError(`No task was started on #${number}: ${problem}.`);
-  if (pull.state !== "open") throw refusal(`it is ${pull.state}. Leave out --pr for new work`);
-  if (pull.isFromFork) throw refusal("it is from a fork, which Muster does not push to. Leave out --pr for new work");
-  if (pull.branch === repo.settings.base)
-    throw refusal(`its branch is ${pull.branch} itself. Leave out --pr for new work`);
-
-  const git = new Git(repo.gitDir, env);
-  const checkout = (await checkoutsOf(git)).find(({ branch }) => branch === pull.branch);
-  if (checkout) throw refusal(`${pull.branch} is checked out in ${checkout.path}. Work there, or switch it to another`);
-  const start = await startOn(repo, pull, env);
-  const local = await git.commitOf(`refs/heads/${pull.branch}`);
-  if (local && !(await git.isAncestor(local, start.base.commit)))
-    throw refusal(`your ${pull.branch} has commits that are not in it. Push them, or rename that branch`);
-  return { pull, start };
+  if (pull.state !== "open") throw refusal(pull, `it is ${pull.state}. Leave out --pr for new work`);
+  if (pull.isFromFork)
+    throw refusal(pull, "it is from a fork, which Muster does not push to. Leave out --pr for new work");
+  return { pull, start: await takeOver(repo, pull, env, "Work there, or switch it to another") };
 }
 
 /** Whether it has the issue's key in its title or branch, links to it, or says that it closes it. */

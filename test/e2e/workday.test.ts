@@ -155,6 +155,10 @@ describe.skipIf(!giteaProgram)("the workday against Gitea", () => {
     await world.commitAs("owner", "feature", "my code", { new_branch: "mine" });
     await world.api("owner", "POST", "pulls", { head: "mine", base: "main", title: "My feature" });
     const red = await world.check("failure", { description: "expected 2, got 3" });
+    world.git("branch", "mine", "main");
+    const local = world.git("rev-parse", "mine");
+    const aside = `mine-${local.slice(0, 8)}`;
+    world.git("branch", aside, "main");
     const stale = await world.muster("propose", "merge", `${gitea.url}/${world.slug}/pulls/1`);
     world.model.on(
       /Mend the user's own[\s\S]*expected 2, got 3/,
@@ -163,6 +167,7 @@ describe.skipIf(!giteaProgram)("the workday against Gitea", () => {
     world.amend("", allDay('enabled = true\nmorning = false\norchestrator = "none"\npoll_minutes = 0.02'));
 
     await world.pushAfter(red);
+    expect(world.git("for-each-ref", "--format=%(objectname)", "refs/heads/mine-*")).toBe(`${local}\n${local}`);
     await world.check("success");
     await item(world, id, "awaiting-review");
     expect(await world.refusal("approve", stale.id)).toContain("a push since");

@@ -4,13 +4,13 @@ import { MusterError } from "../../common/errors";
 import { firstFree, shellJoin, slug } from "../../common/text";
 import type { Paths } from "../../config/paths";
 import type { Pull } from "../../forge/forge";
-import { checkoutsOf } from "../../git/checkouts";
 import { Git } from "../../git/git";
 import type { LoginEnvironment } from "../../host/login-environment";
 import type { Ledger } from "../../ledger/ledger";
 import { machineOf } from "../../ledger/machines";
 import type { Item } from "../../ledger/tables";
 import { repairText } from "../../pulls/briefs";
+import { takeOver } from "../../pulls/existing";
 import type { Forges } from "../../pulls/forges";
 import { causesOf } from "../../pulls/plan";
 import type { Works } from "../../pulls/store";
@@ -121,18 +121,6 @@ export async function checkPlacement(
     );
 }
 
-/** The pull request's branch may be here already. It is made afresh only if that loses nothing. */
-async function freeBranch({ gitDir }: Repo, branch: string, tip: string, git: Git): Promise<void> {
-  const local = await git.commitOf(`refs/heads/${branch}`);
-  if (!local) return;
-  const checkout = (await checkoutsOf(git)).find((one) => one.branch === branch);
-  if (checkout)
-    throw new MusterError(`${branch} is checked out in ${checkout.path}. Give a session there with --session.`);
-  if (!(await git.isAncestor(local, tip)))
-    throw new MusterError(`Your ${branch} in ${gitDir} has commits that are not pushed. Push them first.`);
-  await git.run("branch", "--delete", "--force", "--", branch);
-}
-
 /** Returns a session that is under the type's guard, and has had no word of the item yet. */
 export async function place(parts: PlaceParts, { type, item, repo, pull, session, agent }: Placement): Promise<string> {
   const { config, sessions, workspaces, lifecycle, works, tasks, login, notebook } = parts;
@@ -192,9 +180,11 @@ export async function place(parts: PlaceParts, { type, item, repo, pull, session
   }
   const request = { repo, spec, name, title, isDelegated: true };
   if (!isOnPull) return (await tasks.start(request, settings)).id ?? "";
-  const env = await login.get();
-  const commit = await fetchBranch(repo, pull.branch, env);
-  await freeBranch(repo, pull.branch, commit, new Git(repo.gitDir, env));
-  const start = { base: { branch: pull.base, remote: repo.settings.remote, commit }, taken: [] };
+  const start = await takeOver(
+    repo,
+    pull,
+    await login.get(),
+    "Switch that to another, or give a session there with --session",
+  );
   return (await tasks.start({ ...request, branch: pull.branch, fixing: { start, tried } }, settings)).id ?? "";
 }
