@@ -6,7 +6,7 @@ import type { Check } from "../common/checks";
 import { messageOf } from "../common/errors";
 import { plural } from "../common/text";
 import { expandHome } from "../config/paths";
-import { hostOf } from "../pulls/forges";
+import { onePerHost } from "../pulls/forges";
 import { specSchema } from "../sessions/schema";
 import { isRewired } from "../sessions/wiring";
 import { runSetupStep } from "../workday/setup-steps";
@@ -58,13 +58,7 @@ async function checkTrust({ config, repos, trust }: Features): Promise<Check[]> 
 }
 
 function checkTokens({ repos, forges, day, config }: Features): Promise<Check[]> {
-  const byHost = new Map(
-    repos
-      .all()
-      .filter(hostOf)
-      .map((repo) => [repo.settings.forge_url, repo]),
-  );
-  const tokens = [...byHost].map(([url, repo]) =>
+  const tokens = [...onePerHost(repos)].map(([url, repo]) =>
     forges.token(repo).then(
       (): Check => ({ name: "token", state: "ok", found: `there is one for ${url}` }),
       (error): Check => ({ name: "token", state: "missing", found: messageOf(error) }),

@@ -2,7 +2,7 @@
 import { dayMs, hourMs, iso } from "../common/clock";
 import { messageOf } from "../common/errors";
 import type { Span, Timings } from "../forge/forge";
-import { type Forges, hostOf } from "../pulls/forges";
+import { type Forges, onePerHost } from "../pulls/forges";
 import type { Repos } from "../repos/store";
 import type { EventLog } from "../store/events";
 
@@ -38,12 +38,7 @@ export function paceReader({ repos, forges, events }: { repos: Repos; forges: Fo
   return async (since: number) => {
     const now = Date.now();
     const adoptedAt = Date.parse(events.after(0, 1)[0]?.at ?? iso(now));
-    const hosts = new Map(
-      repos
-        .all()
-        .filter(hostOf)
-        .map((repo) => [repo.settings.forge_url, repo]),
-    );
+    const hosts = onePerHost(repos);
     const [all, problems]: [Timings, string[]] = [{ merged: [], reviewed: [] }, []];
     for (const [url, repo] of hosts) {
       try {

@@ -1,6 +1,6 @@
 import { listMenu, type Menu } from "../agents/menus";
 import { MusterError } from "../common/errors";
-import { essence } from "../common/text";
+import { essence, shortId } from "../common/text";
 import type { Monitor } from "../sessions/monitor";
 import type { Tracker } from "../sessions/tracker";
 import type { Panes } from "../tmux/panes";
@@ -25,7 +25,7 @@ export function dialogOf({ agent, screen, reading, pane, since }: Tracker): Dial
   const menu = isYesOrNo || reading.composer ? undefined : (agent.findMenu ?? listMenu)(screen);
   const detail = menu?.text ?? (isPlain ? line : "");
   const content = essence((isPlain ? screen.lines.join("\n") : detail).replaceAll(">", ""));
-  const id = `d-${Bun.hash(`${pane.launch} ${since} ${content}`).toString(36).slice(0, 8)}`;
+  const id = shortId("d", pane.launch, since, content);
   return { id, detail, menu, choices: isYesOrNo ? ["yes", "no"] : (menu?.choices ?? []) };
 }
 

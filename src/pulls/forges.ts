@@ -6,12 +6,16 @@ import { Recent } from "../forge/shared";
 import { tokenFor } from "../forge/tokens";
 import type { LoginEnvironment } from "../host/login-environment";
 import { settingCommand } from "../repos/settings";
-import type { Repo } from "../repos/store";
+import type { Repo, Repos } from "../repos/store";
 import { forgeTracker, linearTracker } from "../tracker";
 import type { IssueTracker } from "../tracker/tracker";
 
 export const hostOf = ({ settings: { forge, forge_url: url } }: Repo): Host | undefined =>
   forge === "none" ? undefined : { kind: forge, url };
+
+/** By each forge's address, one repository through which to reach it. */
+export const onePerHost = (repos: Repos): Map<string, Repo> =>
+  new Map(repos.all().flatMap((repo) => (hostOf(repo) ? [[repo.settings.forge_url, repo]] : [])));
 
 export const noForge = ({ name }: Repo): string =>
   `Muster knows of no forge for ${name}. Name it with ${settingCommand(name, "forge", "github")}, or gitea.`;

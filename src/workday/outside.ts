@@ -4,14 +4,13 @@ import type { LiveConfig } from "../config/live";
 import { keepAwake } from "../host/awake";
 import type { LoginEnvironment } from "../host/login-environment";
 import { waitForNetwork } from "../host/network";
-import { type Forges, hostOf } from "../pulls/forges";
+import { type Forges, onePerHost } from "../pulls/forges";
 import type { Works } from "../pulls/store";
 import type { PullWatcher } from "../pulls/watcher";
 import type { Repos } from "../repos/store";
 import type { Launcher } from "../sessions/launcher";
 import { ticketSources } from "../tracker";
 import { confluenceWiki } from "../wiki";
-import type { WorkspaceStore } from "../workspaces/store";
 import { type Notifier, notifiersFor } from "./notifiers";
 import type { Outside, Services } from "./ports";
 import { runSetupStep } from "./setup-steps";
@@ -21,7 +20,6 @@ export type OutsideParts = {
   login: LoginEnvironment;
   launcher: Launcher;
   repos: Repos;
-  workspaces: WorkspaceStore;
   forges: Forges;
   works: Works;
   watcher: PullWatcher;
@@ -31,8 +29,7 @@ export type OutsideParts = {
 const networkMs = 3 * minuteMs;
 
 export function realOutside(parts: OutsideParts): Outside {
-  const { config, login, repos, workspaces, forges, works, watcher } = parts;
-  const hosted = () => repos.all().filter(hostOf);
+  const { config, login, repos, forges, works, watcher } = parts;
   // Clients keep what they have learnt, such as names, so they are made again only when the variables change.
   let clients: { stamp: string; services: Pick<Services, "chat" | "wiki" | "tickets"> } | undefined;
 
@@ -44,20 +41,17 @@ export function realOutside(parts: OutsideParts): Outside {
         clients = { stamp, services: { chat: slackChat(env), wiki: confluenceWiki(env), tickets: ticketSources(env) } };
       return {
         ...clients.services,
-        forges: new Map(hosted().map((repo) => [repo.settings.forge_url, forges.of(repo)])),
+        forges: new Map([...onePerHost(repos)].map(([url, repo]) => [url, forges.of(repo)])),
         notifiers: [...notifiersFor(config.current().alerts, env, clients.services.chat), ...parts.moreNotifiers()],
       };
     },
     watchedPull(url) {
-      const work = works.all().find(({ id, pull }) => pull?.url === url && workspaces.has(id));
+      const work = works.live().find(({ pull }) => pull?.url === url);
       return (work && watcher.summaryOf(work)?.isStale === false && work.pull) || undefined;
     },
     keepAwake: async (seconds) => keepAwake(seconds, await login.get()),
     async awaitNetwork() {
-      const isUp = await waitForNetwork(
-        hosted().map(({ settings }) => settings.forge_url),
-        networkMs,
-      );
+      const isUp = await waitForNetwork([...onePerHost(repos).keys()], networkMs);
       return isUp ? undefined : "there was none after 3 minutes";
     },
     runStep: (step) => runSetupStep(step, parts),

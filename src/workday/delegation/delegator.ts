@@ -103,11 +103,11 @@ export class Delegator {
 
   /** Starts the reviews and fixes that are due, in the repositories that the user has listed. Each cause gets one try. */
   async startDue(): Promise<void> {
-    const { ledger, works, workspaces } = this.parts;
+    const { ledger, works } = this.parts;
     if (this.parts.steering.whyHeld()) return;
     const reviews = ["requested", "rereview-requested"].flatMap((state) => ledger.list({ kind: "review", state }));
     // One that has a row is the watcher's to repair.
-    const hasRow = ({ url }: Item) => works.all().some(({ id, pull }) => pull?.url === url && workspaces.has(id));
+    const hasRow = ({ url }: Item) => works.live().some(({ pull }) => pull?.url === url);
     const fixes = ledger.list({ kind: "pr" }).filter((item) => item.fields.trouble && !hasRow(item));
     for (const item of [...reviews, ...fixes].reverse()) {
       const [type, setting, cause] =
