@@ -1,11 +1,23 @@
 import type { Command } from "commander";
 import { connect } from "../client/connect";
+import type { Api } from "../daemon/api-types";
 import { print, quoted } from "./output";
 import { dryRunOption } from "./session-commands";
 
+function describeAnswer(
+  { kind, session, text, choice }: Awaited<ReturnType<Api["inbox"]["answer"]>>,
+  dryRun = false,
+): string {
+  if (kind === "dialog") return `${dryRun ? "Would answer" : "Answered"} "${session}": ${choice}`;
+  // An approval returns only once its action has succeeded.
+  if (choice === "approve") return `${dryRun ? "Would approve" : "Approved and done"}: ${text}`;
+  if (choice === "reject") return `${dryRun ? "Would reject" : "Rejected"}: ${text}`;
+  return `${dryRun ? "Would choose" : "Chose"} "${choice}" for ${session}: ${text}`;
+}
+
 async function answer(id: string, choice: string, { dryRun }: { dryRun?: boolean }, command: Command): Promise<void> {
   const answered = await (await connect()).api.inbox.answer({ id: id.toLowerCase(), choice, dryRun });
-  print(command, answered, () => `${dryRun ? "Would answer" : "Answered"} "${answered.session}": ${answered.choice}`);
+  print(command, answered, () => describeAnswer(answered, dryRun));
 }
 
 export function addInboxCommands(program: Command): void {

@@ -122,7 +122,7 @@ export class Inbox {
     id: string,
     wanted: string,
     { dryRun = false } = {},
-  ): Promise<{ id: string; session: string; choice: string }> {
+  ): Promise<Pick<InboxEntry, "id" | "kind" | "session" | "text"> & { choice: string }> {
     return this.turns.take(id, async () => {
       const find = () => this.answerable().find((candidate) => candidate.id === id);
       if (find()?.isUnopened) await this.open();
@@ -133,10 +133,16 @@ export class Inbox {
         );
       if (!entry) throw changedDialog();
       const index = pickChoice(entry.choices, wanted);
-      const answered = { id, session: entry.session, choice: entry.choices[index] ?? "" };
+      const answered = {
+        id,
+        kind: entry.kind,
+        session: entry.session,
+        text: entry.text,
+        choice: entry.choices[index] ?? "",
+      };
       if (dryRun) return answered;
       await entry.act(index);
-      this.parts.events.commit({ type: "inbox.answered", ...answered, sessionId: entry.sessionId, text: entry.text });
+      this.parts.events.commit({ type: "inbox.answered", ...answered, sessionId: entry.sessionId });
       return answered;
     });
   }

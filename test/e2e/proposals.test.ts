@@ -15,7 +15,10 @@ test("a changed proposal voids the old id, and two approvals at once post once",
   );
   const { id } = await world.muster("proposal", "edit", first.id, "<!channel> second words");
   expect(await world.refusal("approve", first.id)).toContain("no longer");
+  const post = "Post on Slack as you, in #general\n";
+  expect((await world.run(["reject", id, "--dry-run"])).stdout).toBe(`Would reject: ${post}`);
   const results = await Promise.all([1, 2].map(() => world.run(["approve", id])));
+  expect(results.map(({ stdout }) => stdout).join("")).toBe(`Approved and done: ${post}`);
   expect([results.map(({ code }) => code).sort(), slack.posts.map(({ text }) => text)]).toEqual([
     [0, 1],
     ["&lt;!channel&gt; second words"],
