@@ -168,6 +168,24 @@ test.each([
   expect(levels.map((may) => decision(may, name, input).kind)).toEqual(outcomes[need]);
 });
 
+test("every round of a loop is judged, with its condition", () => {
+  const kind = (command) => decision(["edit", "run"], "Bash", { command }).kind;
+  mkdirSync(join(workspace, "down"));
+  symlinkSync(join(root, "other"), join(workspace, "down/down"));
+  expect(kind("for i in 1 2; do touch a; mv b c; done")).toBe("deny");
+  expect(kind("while touch a; do cd out; done")).toBe("deny");
+  expect(kind("for i in 1 2 3; do touch a; cd down; done")).toBe("deny");
+  expect(kind(`for i in 1 2 3; do touch a; cd ${workspace}/src; done`)).toBe("pass");
+});
+
+test.each([
+  ["loops", (inner) => `${"for i in a; do while true; do ".repeat(30)}cd src; ${inner}${"; done".repeat(60)}`, "allow"],
+  ["wrappers", (inner) => `${"nice eval ".repeat(60)}${inner}`, "pass"],
+])("%s are judged 60 deep", (_, around, harmless) => {
+  const kind = (inner) => decision(["run"], "Bash", { command: around(inner) }).kind;
+  expect([kind("ls"), kind("git push")]).toEqual([harmless, "deny"]);
+});
+
 test("a denial says why, what to do instead, and who pushes", () => {
   const reason = (may) => JSON.stringify(decision(may, "Bash", { command: "git push" }));
   expect(reason([])).toMatch(/never pushes.*`muster propose`/);

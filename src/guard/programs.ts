@@ -19,6 +19,7 @@ export class Programs {
   private dirs: string[] | undefined;
   /** An earlier step may have put a link where a later one writes. */
   private mayHaveNewLinks = false;
+  private readonly judgedScripts = new Set<string>();
 
   constructor(
     private readonly scope: Scope,
@@ -45,11 +46,25 @@ export class Programs {
     }
   }
 
+  /** Each round of a loop starts from what the last has left. After one that changes nothing, all are alike. */
+  repeat(judgeRound: () => void): void {
+    let before: string;
+    do {
+      before = this.state;
+      judgeRound();
+    } while (this.state !== before);
+  }
+
   write(file: Argument, dirs = this.dirs): void {
     this.needs.add("edit", `writing to ${file.text}`);
     if (!file.isExact || !dirs) deny(`it cannot be told where ${file.text} is. Write its path out`);
     if (this.mayHaveNewLinks) deny(`an earlier step could change where ${file.text} leads. Run that by itself`);
     for (const dir of dirs) checkWritable(file.text, dir, this.scope);
+  }
+
+  /** Stands for all that a judgement depends on. It never goes back, and can change only a few dozen times. */
+  private get state(): string {
+    return `${this.dirs?.length} ${this.mayHaveNewLinks}`;
   }
 
   private changeFiles(name: string, args: Argument[]): void {
@@ -73,7 +88,7 @@ export class Programs {
   private enter([dir, ...more]: Argument[]): void {
     // It may fail, or be in a subshell, so the earlier folders remain possible.
     const entered = dir && more.length === 0 ? within(this.dirs, dir) : undefined;
-    this.dirs = this.dirs && entered && entered.length < 32 ? [...this.dirs, ...entered] : undefined;
+    this.dirs = this.dirs && entered && entered.length < 32 ? [...new Set([...this.dirs, ...entered])] : undefined;
   }
 
   /** Looks for what is never allowed in a program's arguments, and in the commands that it would run. */
@@ -88,7 +103,12 @@ export class Programs {
 
   private script(words: Argument[]): void {
     if (words.some(({ isExact }) => !isExact)) deny("a command that is given as text must be written out");
-    this.judgeScript(words.map(({ text }) => text).join(" "));
+    const source = words.map(({ text }) => text).join(" ");
+    // Wrappers within wrappers reach the same words by very many ways.
+    const key = `${this.state} ${source}`;
+    if (this.judgedScripts.has(key)) return;
+    this.judgeScript(source);
+    this.judgedScripts.add(key);
   }
 
   private shell(name: string, args: Argument[]): void {

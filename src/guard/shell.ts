@@ -89,9 +89,8 @@ export function judgeShell(commandLine: string, scope: Scope, needs: Needs): voi
     // A command's words and redirects take effect before it does.
     if (node.type === "Command") forEachChild(node, visit);
     if (!isUnderstood(node)) needs.add("run", `shell syntax that can run code (${node.type})`);
-    if (node.type !== "Command") forEachChild(node, visit);
-    // A second round starts from what the first has left.
-    if (node.type === "For" || node.type === "While") visit(node.body);
+    if (node.type === "For" || node.type === "While") programs.repeat(() => forEachChild(node, visit));
+    else if (node.type !== "Command") forEachChild(node, visit);
   }
 
   if (/[\0\r]/.test(commandLine)) deny("the command holds a control character");
