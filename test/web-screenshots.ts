@@ -83,6 +83,7 @@ const views = {
   search: "/insight/search?q=login",
   terminal: `/sessions/${id}`,
   new: "/sessions/new",
+  "new-job": "/jobs/new",
   item: "/ledger/task:keys",
 };
 for (const [size, colorScheme] of [

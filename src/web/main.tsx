@@ -12,6 +12,7 @@ import { Fleet } from "./views/fleet";
 import { Health } from "./views/health";
 import { Inbox } from "./views/inbox";
 import { Item } from "./views/item";
+import { EditJob, NewJob } from "./views/job-form";
 import { Jobs } from "./views/jobs";
 import { Ledger } from "./views/ledger";
 import { NewSession } from "./views/new-session";
@@ -44,6 +45,8 @@ async function start(): Promise<void> {
           <Route path="/ledger" component={Ledger} />
           <Route path="/ledger/:id" component={Item} />
           <Route path="/jobs" component={Jobs} />
+          <Route path="/jobs/new" component={NewJob} />
+          <Route path="/jobs/:id" component={EditJob} />
           <Route path="/insight/:tab?" component={Insight} />
           <Route path="/fleet" component={Fleet} />
           <Route path="/health" component={Health} />

@@ -3,23 +3,30 @@ import { timeInWords } from "../../client/wording";
 import { Chip } from "../parts/badges";
 import { Action } from "../parts/controls";
 import { dotted, Empty, Facts, Loaded, Page } from "../parts/page";
-import { createLive } from "../ui";
+import { createLive, useUi } from "../ui";
 
 const shownRuns = 5;
 
 export function Jobs() {
+  const { canAct } = useUi();
   const jobs = createLive((api) => api.jobs.list(), /^job\./);
   return (
-    <Page title="Jobs" note="Tasks and messages on a schedule">
+    <Page
+      title="Jobs"
+      note="Tasks and messages on a schedule"
+      actions={
+        <Show when={canAct}>
+          <a class="button primary" href="/jobs/new">
+            New
+          </a>
+        </Show>
+      }
+    >
       <Loaded live={jobs}>
         {(list) => (
           <For
             each={list()}
-            fallback={
-              <Empty title="No jobs">
-                <code>muster job add</code> starts a task, or sends a message, on a schedule.
-              </Empty>
-            }
+            fallback={<Empty title="No jobs">A job starts a task, or sends a message, on a schedule.</Empty>}
           >
             {(job) => (
               <article class="card stack" aria-label={job.name}>
@@ -46,6 +53,11 @@ export function Jobs() {
                   <Action run={(api) => api.jobs.pause({ job: job.id, isPaused: !job.isPaused })}>
                     {job.isPaused ? "Resume" : "Pause"}
                   </Action>
+                  <Show when={canAct}>
+                    <a class="button" href={`/jobs/${job.id}`}>
+                      Edit
+                    </a>
+                  </Show>
                 </div>
               </article>
             )}

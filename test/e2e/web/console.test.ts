@@ -203,6 +203,42 @@ describe.skipIf(!chromiumProgram)("in Chromium", () => {
     ]);
   });
 
+  test("a job is added and edited, and a refusal keeps what was typed", async () => {
+    await using world = new World();
+    await world.shell("a");
+    await world.muster("repo", "add");
+    const page = await openConsole(browser, world);
+    async function fill(link, fields) {
+      await page.getByRole("link", { name: link, exact: true }).first().click();
+      for (const [label, text] of Object.entries(fields)) await page.getByLabel(label).fill(text);
+    }
+    await page.goto("/jobs");
+    await fill("New", { Name: "triage", Prompt: "Sort", Schedule: "often", "Time zone": "Asia/Tokyo", Gate: "true" });
+    await page.getByLabel("Each run").selectOption({ label: "Sends a message to a" });
+    await page.getByLabel("If the last run").selectOption("allow");
+    await page.button("Add").click();
+    await page.shows('"often"');
+    await page.getByLabel("Schedule").fill("0 0 1 1 *");
+    await page.button("Add").click();
+    await page.shows('"triage" next runs on');
+    await fill("Edit", { Name: "sorting", Gate: "" });
+    await page.button("Save").click();
+    await page.shows('"sorting" next runs on');
+
+    await addClerk(world);
+    await page.reload();
+    await fill("New", { Name: "flaky", Prompt: "Fix one", Schedule: "@yearly" });
+    await page.getByLabel("Each run").selectOption({ label: "Starts a task in repo" });
+    await page.getByLabel("Agent").selectOption("clerk");
+    await page.button("Add").click();
+    await page.shows('"flaky" next runs on');
+    expect(await world.muster("job", "ls")).toMatchObject([
+      { name: "sorting", session: "a", prompt: "Sort", zone: "Asia/Tokyo", gate: null, overlap: "allow" },
+      { name: "flaky", repo: "repo", agent: "clerk", cron: "@yearly", zone: null, overlap: "skip" },
+    ]);
+    expect(page.faults).toEqual([]);
+  });
+
   test("every view keeps HTML as text, fits its screen, and passes axe in light and dark", async () => {
     await using world = new World();
     const html = '<img src=x onerror="window.ran=1"><b id=made>';
@@ -213,7 +249,7 @@ describe.skipIf(!chromiumProgram)("in Chromium", () => {
     await world.muster("move", html, "--section", html);
     await world.muster("ledger", "add", "task", html, "--key", "a/b#1", "--text", html);
     await world.muster("propose", "command", html, "--reason", html);
-    await world.muster("job", "add", html, html, "--cron", "0 0 1 1 *", "--session", html);
+    const job = await world.muster("job", "add", html, html, "--cron", "0 0 1 1 *", "--session", html);
     await world.muster("kg", "add", "service/shop", "shows", html);
     addConversation(world, [html], { model: html });
     const paths = [
@@ -233,7 +269,15 @@ describe.skipIf(!chromiumProgram)("in Chromium", () => {
     ];
     for (const options of [{ colorScheme: "dark" }, { ...sizes.phone, colorScheme: "light" }]) {
       const page = await openConsole(browser, world, options, "--name", html);
-      for (const path of [...paths, "/health", "/sessions/new", "/insight/learning", "/fleet"]) {
+      for (const path of [
+        ...paths,
+        "/health",
+        "/sessions/new",
+        "/jobs/new",
+        `/jobs/${job.id}`,
+        "/insight/learning",
+        "/fleet",
+      ]) {
         await page.goto(path);
         await page
           .locator(".page > :not(header, .composer)")
