@@ -1,10 +1,8 @@
 import { createORPCClient } from "@orpc/client";
 import { RPCLink } from "@orpc/client/websocket";
 import type { Connector } from "../client/live-store";
-import { messageOf } from "../common/errors";
 import type { Api } from "../daemon/api-types";
 import { proof } from "./proof";
-import { withoutFlags } from "./wording";
 
 const heartbeatMs = 15_000;
 const patienceMs = 5000;
@@ -27,7 +25,7 @@ export const connector: Connector = async (follow) => {
     interceptors: [
       ({ next }) =>
         next().catch((error) => {
-          if (socket.readyState === WebSocket.OPEN) throw new Error(withoutFlags(messageOf(error)));
+          if (socket.readyState === WebSocket.OPEN) throw error;
           throw new Error("The connection was lost before Muster answered. Check, then try again.");
         }),
     ],

@@ -1,8 +1,8 @@
 import { createContext, createEffect, createMemo, createSignal, onCleanup, useContext } from "solid-js";
 import { createStore, reconcile } from "solid-js/store";
 import type { LiveStore } from "../client/live-store";
+import { problemOf } from "../client/ui-wording";
 import { Timers } from "../common/async";
-import { messageOf } from "../common/errors";
 import type { Api } from "../daemon/api-types";
 import { applyTheme, themeFor, wantsLight } from "./appearance";
 
@@ -39,7 +39,7 @@ export function createUi(store: LiveStore, me: Me) {
   const attempt = (task: (api: Api) => Promise<unknown>): Promise<void> =>
     task(store.api).then(
       (outcome) => (typeof outcome === "string" ? say(outcome) : undefined),
-      (error) => say(messageOf(error), true),
+      (error) => say(problemOf(error), true),
     );
 
   return { store, me, canAct: !me.isReadOnly, now, toast, setToast, attempt, chosenTheme, chooseTheme };
@@ -67,7 +67,7 @@ export function createLive<T>(read: (api: Api) => Promise<T>, types?: RegExp, { 
     };
     read(store.api).then(
       (value) => show({ value, problem: "" }),
-      (error) => show({ value: store.outage ? state.value : undefined, problem: store.outage ? "" : messageOf(error) }),
+      (error) => show({ value: store.outage ? state.value : undefined, problem: store.outage ? "" : problemOf(error) }),
     );
   });
   const refresh = () => timers.ensure("read", 150, () => markStale());

@@ -1,5 +1,6 @@
 import { createSignal } from "solid-js";
 import { groupingNames, impactCells, impactColumns, impactFacts, scanHistory } from "../../client/impact-wording";
+import { asUnfinished } from "../../client/ui-wording";
 import { shortPath } from "../../client/wording";
 import { dayOf, groupings } from "../../common/periods";
 import { oneLine } from "../../common/text";
@@ -41,7 +42,7 @@ export function historyActions(ui: Ui) {
     const scanned = scanHistory(api(), setProgress).finally(() => setProgress(""));
     async function search(words: string): Promise<Choice[]> {
       await scanned;
-      const hits = await api().history.search({ words: words.replace(/[\p{L}\p{N}]$/u, "$&*"), limit: 50 });
+      const hits = await api().history.search({ words: asUnfinished(words), limit: 50 });
       return hits.map(({ conversation, session, dir, at, before, match, after }) => ({
         line: () => ({
           left: [

@@ -1,5 +1,5 @@
 import { createSignal } from "solid-js";
-import { messageOf } from "../../common/errors";
+import { problemOf, withoutFlags } from "../../client/ui-wording";
 import { oneLine, plural } from "../../common/text";
 import type { SessionView } from "../../daemon/api-types";
 import { createTextArea } from "../draw/text-area";
@@ -22,10 +22,10 @@ export function Compose(props: { recipients: SessionView[] }) {
       try {
         const receipt = await ui.store.api.messages.send({ session: recipient.id, text });
         if (receipt?.reason && receipt.reason !== "being typed")
-          held.push(` Held for "${recipient.name}": ${receipt.reason}.`);
+          held.push(` Held for "${recipient.name}": ${withoutFlags(receipt.reason)}.`);
         setRemaining(remaining().filter((other) => other !== recipient));
       } catch (error) {
-        failures.add(messageOf(error));
+        failures.add(problemOf(error));
       }
     }
     if (failures.size > 0) throw new Error([...failures].join(" "));

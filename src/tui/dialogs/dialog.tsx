@@ -1,6 +1,6 @@
 import type { JSX } from "@opentui/solid";
 import { createSignal, Show } from "solid-js";
-import { messageOf } from "../../common/errors";
+import { problemOf } from "../../client/ui-wording";
 import { Lines } from "../draw/lines";
 import { hint, type Line, type Span, widthOf, wrapped } from "../draw/spans";
 import { paint } from "../draw/theme";
@@ -47,7 +47,7 @@ export function createSubmission() {
       await task();
       if (ui.dialog() === own) ui.closeDialog();
     } catch (error) {
-      if (ui.dialog() === own) setProblem(messageOf(error));
+      if (ui.dialog() === own) setProblem(problemOf(error));
       else ui.complain(error);
     }
     setBusy(false);

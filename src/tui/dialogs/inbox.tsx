@@ -1,7 +1,7 @@
 import { createComputed, createSignal, on, Show } from "solid-js";
 import { aboveChoices, readingMs } from "../../client/looks";
+import { problemOf } from "../../client/ui-wording";
 import { clamp } from "../../common/choices";
-import { messageOf } from "../../common/errors";
 import { harmless } from "../../common/text";
 import { type Line, muted, wrapped } from "../draw/spans";
 import { useUi } from "../state/ui";
@@ -42,7 +42,7 @@ export function Inbox(props: { startAt?: string }) {
     const { id, choices = [] } = entry() ?? {};
     if (!id || choice >= choices.length || performance.now() - shownAt < readingMs) return;
     setProblem("");
-    ui.store.api.inbox.answer({ id, choice: String(choice + 1) }).catch((error) => setProblem(messageOf(error)));
+    ui.store.api.inbox.answer({ id, choice: String(choice + 1) }).catch((error) => setProblem(problemOf(error)));
   }
 
   function open(): void {
@@ -66,7 +66,7 @@ export function Inbox(props: { startAt?: string }) {
     ui.store.api.proposals.show({ id: entry()?.id ?? "" }).then(
       ({ id, headline, text }) =>
         ui.dialog.set(() => <EditProposal id={id} headline={headline} text={text} onClose={reopen} />),
-      (error) => setProblem(messageOf(error)),
+      (error) => setProblem(problemOf(error)),
     );
   }
 

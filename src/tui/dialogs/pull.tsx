@@ -1,6 +1,6 @@
 import { createEffect, createSignal, on } from "solid-js";
 import { describePull, type PullDetail, pullHeadline } from "../../client/pull-wording";
-import { messageOf } from "../../common/errors";
+import { problemOf } from "../../client/ui-wording";
 import { type Line, muted, wrapped } from "../draw/spans";
 import { copy } from "../host/clipboard";
 import type { Key } from "../keys/use-keys";
@@ -25,7 +25,7 @@ export function PullDialog(props: { pull: string; first: PullDetail }) {
         setDetail(fresh);
         setProblem("");
       })
-      .catch((error) => setProblem(messageOf(error)));
+      .catch((error) => setProblem(problemOf(error)));
   const onRow = () => JSON.stringify([ui.store.sessions.find(({ id }) => id === props.pull)?.pull, ui.now()]);
   createEffect(on(onRow, () => pulls.show(target).then(setDetail, () => {}), { defer: true }));
 

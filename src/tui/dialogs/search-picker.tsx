@@ -1,5 +1,5 @@
 import { createSignal, onCleanup } from "solid-js";
-import { messageOf } from "../../common/errors";
+import { problemOf } from "../../client/ui-wording";
 import { type Choice, Picker } from "./picker";
 
 type Props = {
@@ -25,7 +25,7 @@ export function SearchPicker(props: Props) {
     const own = setTimeout(async () => {
       const latest = await props.search(words).then(
         (found) => ({ found, ifNone: words.trim() ? undefined : props.ifBlank }),
-        (error) => ({ found: [], problem: messageOf(error), ifNone: "" }),
+        (error) => ({ found: [], problem: problemOf(error), ifNone: "" }),
       );
       if (timer === own) setAnswer(latest);
     }, delayMs);

@@ -1,7 +1,7 @@
 import { createSignal } from "solid-js";
+import { problemOf } from "../../client/ui-wording";
 import { Turns } from "../../common/async";
 import { clamp } from "../../common/choices";
-import { messageOf } from "../../common/errors";
 import { type Line, muted, type Span } from "../draw/spans";
 import { useUi } from "../state/ui";
 import { Dialog, Note } from "./dialog";
@@ -35,7 +35,7 @@ export function SettingsList<T>(props: Props<T>) {
   function change(step: number): void {
     const changed = row();
     // A second key press goes on from the value that the first saved.
-    turns.take("", () => props.change(changed, step)).catch((error) => setProblem(messageOf(error)));
+    turns.take("", () => props.change(changed, step)).catch((error) => setProblem(problemOf(error)));
   }
 
   return (

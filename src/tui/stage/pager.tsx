@@ -1,7 +1,7 @@
 import { useKeyboard, usePaste } from "@opentui/solid";
 import { createEffect, createMemo, createSignal, Show } from "solid-js";
+import { problemOf } from "../../client/ui-wording";
 import { clamp } from "../../common/choices";
-import { messageOf } from "../../common/errors";
 import { harmless } from "../../common/text";
 import { Frame } from "../draw/frame";
 import { Input } from "../draw/input";
@@ -75,7 +75,7 @@ export function Pager(props: { page: Page; area: Area }) {
   }
 
   void page.content
-    .catch((error) => ({ text: harmless(messageOf(error)) }))
+    .catch((error) => ({ text: harmless(problemOf(error)) }))
     .then((loaded) => {
       setContent(loaded);
       if (isScrollback) setTop(lastTop() - (page.linesBack ?? 0));

@@ -2,8 +2,8 @@ import type { JSX } from "@opentui/solid";
 import { useRenderer, useTerminalDimensions } from "@opentui/solid";
 import { createContext, createMemo, createSignal, onCleanup, useContext } from "solid-js";
 import type { LiveStore } from "../../client/live-store";
+import { problemOf } from "../../client/ui-wording";
 import { clamp } from "../../common/choices";
-import { messageOf } from "../../common/errors";
 import { needsYou } from "../../common/status";
 import type { SessionView } from "../../daemon/api-types";
 import { resolveBindings } from "../keys/bindings";
@@ -57,7 +57,7 @@ export function createUi(store: LiveStore, { isAttach }: { isAttach: boolean }) 
     // Anything long or bad stays until the next command.
     if (text && !isError && text.length < 80) noticeTimer = setTimeout(say, noticeMs, "");
   }
-  const complain = (error: unknown) => say(messageOf(error), { isError: true });
+  const complain = (error: unknown) => say(problemOf(error), { isError: true });
 
   const ui = {
     ...selection,

@@ -1,5 +1,6 @@
 import { useNavigate, useSearchParams } from "@solidjs/router";
 import { Show } from "solid-js";
+import { asUnfinished } from "../../client/ui-wording";
 import { timeInWords } from "../../client/wording";
 import type { Api } from "../../daemon/api-types";
 import { Action, SearchBox } from "../parts/controls";
@@ -11,7 +12,7 @@ export default function Search() {
   const [{ store }, navigate, scan] = [useUi(), useNavigate(), createScan()];
   const [query, setQuery] = useSearchParams<{ q: string }>();
   const hits = createLive((api) => {
-    const words = String(query.q ?? "").replace(/[\p{L}\p{N}]$/u, "$&*");
+    const words = asUnfinished(String(query.q ?? ""));
     return scan.done.then(() => api.history.search({ words, limit: 50 }));
   });
   async function open(api: Api, conversation: string): Promise<void> {

@@ -1,9 +1,9 @@
 import { For, Show } from "solid-js";
+import { withoutFlags } from "../../client/ui-wording";
 import type { SessionView } from "../../daemon/api-types";
 import { Chip } from "../parts/badges";
 import { Action, Form } from "../parts/controls";
 import { createLive, useUi } from "../ui";
-import { withoutFlags } from "../wording";
 import { createDraft } from "./draft";
 
 const colours = {

@@ -16,7 +16,7 @@ test("the path completes like a shell's, and a worktree's branch follows the nam
   tui.press("Tab", "Tab", "BTab", "Tab", "Space");
   await tui.shows(/Branch +Fix-it /);
   tui.type("\t bad\r");
-  await tui.shows("not a valid branch name");
+  await tui.shows(/not a valid branch name\. Choose[\s│]+another\./);
   tui.press("BSpace", "BSpace", "BSpace", "BSpace", "2", "Enter");
   await tui.hides("New session");
   expect(await world.muster("ls")).toMatchObject([
