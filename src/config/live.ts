@@ -34,8 +34,8 @@ export class LiveConfig {
   problem: string | null = null;
   /** What is wrong with the files that define agents. */
   agentProblems: string[] = [];
-  private schema;
-  private agentFilesStamp = "";
+  private schema!: ReturnType<typeof configSchema>;
+  private agentFilesStamp?: string;
   private readonly timers = new Timers();
   private watchers: FSWatcher[] = [];
   private text = "";
@@ -47,10 +47,9 @@ export class LiveConfig {
     private readonly agents: { reload(dirs: string[]): string[]; names(): string[] },
     { mayUseDefaults = false } = {},
   ) {
-    this.schema = configSchema(agents.names());
-    this.good = this.schema.parse({});
     this.load();
     if (this.problem && !mayUseDefaults) throw new MusterError(this.problem);
+    this.good ??= this.schema.parse({});
   }
 
   /** Reads the file again, so that a command right after a save sees it. */

@@ -1,5 +1,6 @@
 import { AsyncIteratorClass, ORPCError, ValidationError } from "@orpc/server";
 import { authorise, type CallInterceptor, type Right } from "../api/operation";
+import { Topic } from "../common/async";
 import { errorStatuses, MusterError, messageOf } from "../common/errors";
 import { limits } from "../common/limits";
 import { oneLine } from "../common/text";
@@ -23,6 +24,8 @@ function describeInvalid({ issues }: ValidationError): string {
 export class Calls {
   /** How many that change something are under way. */
   writing = 0;
+  /** Carries the name of an operation that is about to run. */
+  readonly begun = new Topic<string>();
   private readonly byConnection = new WeakMap<object, { count: number }>();
   private readonly byPlugin = new Map<string, { count: number }>();
 
@@ -45,6 +48,7 @@ export class Calls {
       if ((deviceId || plugin) && own.count > limits.callsAtOnce)
         throw new MusterError("Muster is still working on your other requests. Try again in a moment.", "busy");
       log.debug("call", { operation: name, caller: caller.kind });
+      this.begun.emit(name);
       if (needsFleet.test(name)) await fleet.whenKnown();
       const result = await (fleet.divert(name, input, caller) ?? next());
       if (!(Symbol.asyncIterator in Object(result))) return result;

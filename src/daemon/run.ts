@@ -31,6 +31,20 @@ function followConfig({ config, log, events, login }: Features): void {
   });
 }
 
+const firstFrameMs = 250;
+const firstFrameCalls = ["events.watch", "viewers.look"];
+
+/** Sessions' statuses and a UI that is opening go first. Any other call gets the whole daemon. */
+function afterFirstFrame(calls: Calls, startTheRest: () => void): void {
+  const timer = setTimeout(start, firstFrameMs);
+  const unsubscribe = calls.begun.on((name) => firstFrameCalls.includes(name) || start());
+  function start(): void {
+    clearTimeout(timer);
+    unsubscribe();
+    startTheRest();
+  }
+}
+
 /** Runs the daemon in this process. Resolves to true once it serves, or to false if another holds the lock. */
 export async function runDaemon(paths: Paths, purpose: { isForStopping?: boolean }): Promise<boolean> {
   try {
@@ -64,16 +78,7 @@ export async function runDaemon(paths: Paths, purpose: { isForStopping?: boolean
   rmSync(signalledFile, { force: true });
   await settleRestored(features);
   await reconciler.start();
-  if (!purpose.isForStopping)
-    for (const feature of [
-      features.viewers,
-      features.watcher,
-      features.runner,
-      features.skills,
-      features.workday,
-      features.insight,
-    ])
-      feature.start();
+  if (!purpose.isForStopping) features.viewers.start();
 
   let isStopping = false;
   async function stop({ isSignalled = false } = {}): Promise<void> {
@@ -96,12 +101,15 @@ export async function runDaemon(paths: Paths, purpose: { isForStopping?: boolean
   const calls = new Calls(features);
   const handler = new RPCHandler<CallContext>(router, { clientInterceptors: [calls.guard] });
   const server = serve(handler, calls, features);
-  if (!purpose.isForStopping) {
-    features.fleet.start(router).catch(log.failure("starting the fleet"));
-    features.plugins.start(router, calls.guard).catch(log.failure("starting plugins"));
-    void features.web.start((port, context) => handler.upgrade(port, { context }));
-    followRewired(features);
-  }
+  if (!purpose.isForStopping)
+    afterFirstFrame(calls, () => {
+      for (const feature of [features.watcher, features.runner, features.skills, features.workday, features.insight])
+        feature.start();
+      features.fleet.start(router).catch(log.failure("starting the fleet"));
+      features.plugins.start(router, calls.guard).catch(log.failure("starting plugins"));
+      void features.web.start((port, context) => handler.upgrade(port, { context }));
+      followRewired(features);
+    });
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"] as const) {
     process.on(signal, () => {
       void stop({ isSignalled: true });

@@ -10,7 +10,6 @@ import { TerminalLink } from "./stage/terminal-link";
 
 /** Resolves when the user quits. With `attachTo`, it opens full screen on that session. */
 export async function startTui(opening: Promise<LiveStore>, attachTo?: string): Promise<void> {
-  const store = await opening;
   const closed = Promise.withResolvers<void>();
   const renderer = await createCliRenderer({
     exitOnCtrlC: false,
@@ -29,6 +28,7 @@ export async function startTui(opening: Promise<LiveStore>, attachTo?: string): 
     keymap.appendEventMatchResolver(({ shift, ctrl, meta, sequence }, { resolveKey }) =>
       shift && !ctrl && !meta && /^[^\p{L}\p{C}\s]$/u.test(sequence) ? [resolveKey({ name: sequence })] : undefined,
     );
+    const store = await opening;
     await render(
       () => (
         <KeymapProvider keymap={keymap}>

@@ -39,7 +39,7 @@ export class Day {
     const { settings, clock } = this.desk;
     const seconds = settings().workday.poll_minutes < 1 ? 1 : 20;
     if (settings().workday.enabled)
-      scheduler.set("workday", { cron: `*/${seconds} * * * * *`, zone: "UTC" }, clock.now(), () => this.tick());
+      scheduler.set("workday", { cron: `*/${seconds} * * * * *`, zone: null }, clock.now(), () => this.tick());
     else scheduler.delete("workday");
   }
 
