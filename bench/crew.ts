@@ -38,14 +38,7 @@ export function removeAgents(world: World, prefix: string) {
 export async function processes(world: World) {
   const { pid } = await world.muster("daemon", "status");
   const tmux = [...new Bun.Glob("tmux*.pid").scanSync(world.state)].map((file) => Number(world.file(`muster/${file}`)));
-  return { daemon: family(pid), tmux };
-}
-
-/** The way of watching that Muster avoids: a process for each session, every 200 ms. */
-export async function captureByProcess(world: World, ids: string[], forMs: number): Promise<void> {
-  for (const end = performance.now() + forMs; performance.now() < end; ) {
-    const tick = Bun.sleep(200);
-    for (const id of ids) world.tmux("capture-pane", "-p", "-e", "-t", `=${id}:`);
-    await tick;
-  }
+  // A fleet's server outlives the daemon that started it, and still counts as its child.
+  const nats = Number(world.file("muster/fleet/nats.pid"));
+  return { daemon: [...new Set([...family(pid), ...(nats ? [nats] : [])])], tmux };
 }

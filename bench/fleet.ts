@@ -6,7 +6,7 @@ import { processes, withApi } from "./crew";
 import { cpuPercent, median, percentile, repeat, residentMb, timed } from "./measure";
 import { prompt } from "./peers";
 import { Pty } from "./pty";
-import { figure, row } from "./report";
+import { figure, heading, row } from "./report";
 
 const [machines, each] = [50, 20];
 
@@ -87,8 +87,8 @@ async function measureMany(): Promise<void> {
 
 export async function measureFleet(): Promise<void> {
   if (!natsProgram) return console.log("\nThe fleet was not measured, as nats-server is not installed.");
-  console.log("\n| A fleet of 2 | Muster | Target | |\n|-|-|-|-|");
+  heading("A fleet of 2");
   await measurePair();
-  console.log("\n| A fleet of 50 workers | Muster | Target | |\n|-|-|-|-|");
+  heading("A fleet of 50 workers");
   await measureMany();
 }

@@ -8,7 +8,7 @@ import { median, percentile, repeat, residentMb, timed } from "./measure";
 import { prompt } from "./peers";
 import { Pty } from "./pty";
 import { pick, random } from "./random";
-import { figure, row } from "./report";
+import { figure, heading, row } from "./report";
 import { vocabulary, words } from "./words";
 
 /** Each turn is a prompt, eight tool calls and an answer. Outputs are of 100 bytes to 60 KB, and one in twenty fails. */
@@ -39,7 +39,7 @@ export function fillTranscripts(world: World, totalMb: number): number {
 }
 
 export async function measureHistory(): Promise<void> {
-  console.log("\n| 1 GB of transcripts | Muster | Target | |\n|-|-|-|-|");
+  heading("1 GB of transcripts");
   await using world = await fullHome();
   const megabytes = fillTranscripts(world, 1000);
   await world.shell("typed");

@@ -5,10 +5,9 @@ import type { World } from "../test/support/world";
 import { processes, withApi } from "./crew";
 import { fullHome } from "./home";
 import { median, repeat, residentMb, timed } from "./measure";
-import { prompt } from "./peers";
-import { Pty } from "./pty";
 import { pick, random } from "./random";
-import { figure, row } from "./report";
+import { figure, heading, row } from "./report";
+import { Tui } from "./tui";
 import { vocabulary, words } from "./words";
 
 const [itemCount, eventCount] = [100_000, 1_000_000];
@@ -41,7 +40,7 @@ async function startTime(world: World): Promise<number> {
 }
 
 export async function measureLedger(): Promise<void> {
-  console.log("\n| 100,000 items, 1,000,000 events | Muster | Target | |\n|-|-|-|-|");
+  heading("100,000 items, 1,000,000 events");
   await using world = await fullHome();
   await world.shell("first");
   await world.muster("ledger", "add", "task", "Ѧ the oldest");
@@ -99,10 +98,9 @@ export async function measureLedger(): Promise<void> {
   );
   row("`muster status`", await commandTime("status"), " ms");
 
-  const tui = new Pty([world.program], { env: world.env, cwd: world.repo });
-  await tui.see(prompt);
-  const search = () => timed(() => tui.see("Ѧ", "Loldest")).finally(() => tui.write("\x03"));
-  row("Open the ledger in the UI and search it", median(await repeat(9, () => Bun.sleep(300).then(search))), " ms");
+  const tui = new Tui(world);
+  await tui.open();
+  row("Open the ledger in the UI and search it", await tui.openingTime("Loldest", "Ѧ"), " ms");
   await tui.close();
   row("Daemon memory after that", residentMb((await processes(world)).daemon.slice(0, 1)), " MB");
   row(

@@ -54,8 +54,8 @@ export async function cpuPercent(groups: Record<string, number[]>, during: () =>
   );
 }
 
-export const residentMb = (pids: number[]) =>
-  sum(pids.map((pid) => Number(/VmRSS:\s*(\d+)/.exec(proc(pid, "status"))?.[1] ?? 0))) / 1024;
+export const residentMb = (pids: number[], field = "VmRSS") =>
+  sum(pids.map((pid) => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(proc(pid, "status"))?.[1] ?? 0))) / 1024;
 
 /** Grows whenever a child of the process ends, however briefly it ran. */
 export const endedChildFaults = (pid: number) => statField(pid, 11);

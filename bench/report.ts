@@ -7,3 +7,7 @@ export function row(measure: string, value: number, unit: string, limit?: number
     `| ${measure} | ${value === 0 ? 0 : figure(value)}${unit} | ${target} | ${limit === undefined ? "" : value <= limit ? "met" : "**missed**"} |`,
   );
 }
+
+export function heading(title: string, columns = ["Muster", "Target", ""]): void {
+  console.log(`\n| ${[title, ...columns].join(" | ").trimEnd()} |\n${"|-".repeat(columns.length + 1)}|`);
+}

@@ -4,7 +4,7 @@ import { tmuxProgram } from "../test/support/world";
 import { measureFleet } from "./fleet";
 import { measureHistory } from "./history";
 import { measureLedger } from "./ledger";
-import { measureSessions } from "./sessions";
+import { measureDefaults, measureSessions } from "./sessions";
 import { measureTasks } from "./tasks";
 import { measureTour } from "./tour";
 import { measureWeb } from "./web";
@@ -16,6 +16,7 @@ if (process.platform !== "linux") {
 
 const parts = {
   sessions: measureSessions,
+  defaults: measureDefaults,
   tasks: measureTasks,
   ledger: measureLedger,
   web: measureWeb,
@@ -28,7 +29,7 @@ if (!picked.every((name) => name in parts)) throw new Error(`Choose from: ${Obje
 
 const tmuxVersion = Bun.spawnSync([tmuxProgram, "-V"]).stdout.toString().trim();
 console.log(
-  `${cpus().length} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${tmuxVersion}, Bun ${Bun.version}\n`,
+  `${cpus().length} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${tmuxVersion}, Bun ${Bun.version}`,
 );
 
 for (const name of picked) await parts[name]();

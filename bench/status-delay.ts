@@ -3,15 +3,16 @@ import { readFileSync, writeFileSync } from "node:fs";
 import type { World } from "../test/support/world";
 import { screenFile } from "./crew";
 import { median, repeat, timed } from "./measure";
+import { row } from "./report";
 
 export async function hookCall(world: World, name: string) {
   const { id } = await world.session(name);
   const launch = world.tmux("show-environment", "-t", `=${id}`, "MUSTER_LAUNCH").trim().split("=")[1];
   const env = { MUSTER_SESSION: id, MUSTER_LAUNCH: launch };
-  return (event: string) =>
+  return (event: string, fields = {}) =>
     world.spawn(["hook", "fleeting", world.state], {
       env,
-      stdin: JSON.stringify({ hook_event_name: event, error: "unknown" }),
+      stdin: JSON.stringify({ hook_event_name: event, error: "unknown", ...fields }),
     }).exited;
 }
 
@@ -28,8 +29,8 @@ export async function measureStatusDelay(world: World) {
 
   /** Alternates between two statuses, at uneven moments. */
   async function delay(name: string, changes: Record<string, () => unknown>, pauseMs = 100) {
-    const samples = await repeat(30, async (round) => {
-      await Bun.sleep(pauseMs + ((round * 37) % 150));
+    const samples = await repeat(40, async (round) => {
+      await Bun.sleep(pauseMs + ((round * 37) % 350));
       const [status, change] = Object.entries(changes)[round % 2];
       return timed(
         () =>
@@ -56,12 +57,15 @@ export async function measureStatusDelay(world: World) {
       JSON.stringify({ sessionId: "11111111-2222-4333-8444-555555555555", startedAt: Date.now(), status }),
     );
   const hook = await hookCall(world, "quiet-2");
-  const results = {
-    stateFile: await delay("busy-1", { waiting: state("waiting"), working: state("busy") }),
-    hook: await delay("quiet-2", { error: () => hook("StopFailure"), idle: () => hook("Stop") }),
-    quietScreen: await onScreen("quiet-1", 400),
-    busyScreen: await onScreen("busy-2"),
-  };
+  row(
+    "Status from a state file, p50",
+    await delay("busy-1", { waiting: state("waiting"), working: state("busy") }),
+    " ms",
+    50,
+  );
+  const byHook = await delay("quiet-2", { error: () => hook("StopFailure"), idle: () => hook("Stop") });
+  row("Status from a hook, its process included, p50", byHook, " ms", 50);
+  row("Status from a quiet screen, p50", await onScreen("quiet-1", 400), " ms", 100);
+  row("Status from an animating screen, p50", await onScreen("busy-2"), " ms", 100);
   follower.kill();
-  return results;
 }

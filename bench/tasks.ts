@@ -3,10 +3,11 @@ import { appendFileSync } from "node:fs";
 import { addClerk } from "../test/support/clerk";
 import { startFakeGithub } from "../test/support/fake-github";
 import { until, World } from "../test/support/world";
-import { processes, screenFile, withApi } from "./crew";
+import { processes, withApi } from "./crew";
+import { plainHome } from "./home";
 import { cpuPercent, median, repeat, residentMb, timed } from "./measure";
 import { pollCost } from "./pulls";
-import { row } from "./report";
+import { heading, row } from "./report";
 
 const pullCount = 200;
 const pointLimit = 5000 / 5;
@@ -73,10 +74,8 @@ async function measureWorktrees(fileCount: number): Promise<void> {
 
 /** Only its end says how a conversation stands, so the rest is never read. */
 async function measureTranscript(): Promise<void> {
-  await using world = new World();
-  world.write(".claude/sessions/.keep", "");
-  world.configure(`[agents.claude]\ncommand = "${import.meta.dir}/stand-in.sh"\n`);
-  const { conversationId } = await world.muster("new", "a", "--env", "HZ=0", "--env", `SCREEN=${screenFile("fresh")}`);
+  await using world = plainHome();
+  const { conversationId } = await world.muster("new", "a");
   await world.muster("daemon", "stop");
   const message = { content: [{ type: "text", text: "an answer ".repeat(100) }], usage: { input_tokens: 1234 } };
   const megabyte = `${JSON.stringify({ type: "assistant", message })}\n`.repeat(950);
@@ -93,7 +92,7 @@ async function measureTranscript(): Promise<void> {
 }
 
 export async function measureTasks(): Promise<void> {
-  console.log("\n| Tasks and transcripts | Muster | Target | |\n|-|-|-|-|");
+  heading("Tasks and transcripts");
   await measurePulls();
   for (const fileCount of [100, 20_000]) await measureWorktrees(fileCount);
   await measureTranscript();

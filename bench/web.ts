@@ -4,11 +4,11 @@ import { addAgents, processes } from "./crew";
 import { fullHome } from "./home";
 import { median, percentile, repeat, residentMb } from "./measure";
 import { timePages } from "./pages";
-import { row } from "./report";
+import { heading, row } from "./report";
 
 export async function measureWeb(): Promise<void> {
   if (!chromiumProgram) return console.log("\nThe web console was not measured, as Chromium is not on PATH.");
-  console.log("\n| Web console, 100 sessions | Muster | Target | |\n|-|-|-|-|");
+  heading("Web console, 100 sessions");
   await using browser = await launchBrowser();
   await using world = await fullHome();
   const { id } = await world.shell("first", "--env", "MARK=ready$");

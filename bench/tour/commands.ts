@@ -62,7 +62,7 @@ export async function timeCommands(world, known: Record<string, string>, rounds 
       const startedAt = performance.now();
       const result = await world.run(label ? ["--json", ...args] : args);
       const ms = performance.now() - startedAt;
-      if (result.code !== 0) console.error(`muster ${line}: ${result.stderr}${result.stdout.slice(-300)}`);
+      if (result.code !== 0) throw new Error(`muster ${line}: ${result.stderr}${result.stdout.slice(-300)}`);
       if (label && result.stdout) known[`$${label}`] = JSON.parse(result.stdout).id;
       const name = names.find((one) => `${line} `.startsWith(`${one} `));
       const key = `\`${name}${line.includes("--dry-run") ? " --dry-run" : ""}\``;

@@ -7,7 +7,8 @@ import { addAgents } from "../crew";
 import { fillTranscripts } from "../history";
 import { fullHome } from "../home";
 import { fillLedger } from "../ledger";
-import { figure } from "../report";
+import { figure, heading } from "../report";
+import { hookCall } from "../status-delay";
 import { commandsNotTimed, timeCommands } from "./commands";
 import { timeConsoleViews, timeTerminalViews } from "./views";
 
@@ -37,6 +38,8 @@ async function furnish(world) {
   await world.muster("ledger", "add", "task", "Ѧitem", "--key", "first");
   world.write("repo/Ѧchange", "Ѧchange\n");
   const { conversationId: id } = await world.muster("new", "talker");
+  const hook = await hookCall(world, "talker");
+  await hook("UserPromptSubmit", { session_id: id, prompt: "Ѧsaid Ѧend" }).then(() => hook("Stop"));
   const { prompt, reply } = claudeRecords(id, world.repo);
   const answer = reply(Date.now(), { type: "text", text: "Done" }, { model: "claude-sonnet-4-5" });
   world.write(transcriptName(id, world.repo), prompt(Date.now(), "Ѧsaid Ѧend") + answer);
@@ -70,7 +73,7 @@ async function tour(isHeavy: boolean) {
 export async function measureTour(): Promise<void> {
   const [empty, heavy] = [await tour(false), await tour(true)];
   for (const [title, times] of Object.entries(heavy)) {
-    console.log(`\n| ${title}, slowest first | Empty, ms | Heavy, ms |\n|-|-|-|`);
+    heading(`${title}, slowest first`, ["Empty, ms", "Heavy, ms"]);
     for (const [name, ms] of [...times].sort((a, b) => b[1] - a[1]))
       console.log(`| ${name} | ${figure(empty[title].get(name))} | ${figure(ms)} |`);
   }

@@ -1,9 +1,8 @@
 // Every view of the terminal UI and of the web console, until it shows what it was opened for.
 import { openConsole } from "../../test/support/browser";
-import { median, repeat, timed } from "../measure";
 import { timePages } from "../pages";
 import { prompt } from "../peers";
-import { Pty } from "../pty";
+import { Tui } from "../tui";
 
 /** The keys that open it, and a word that shows only once it has loaded. */
 const views = {
@@ -34,24 +33,14 @@ const views = {
 };
 
 export async function timeTerminalViews(world): Promise<Map<string, number>> {
-  const times = new Map();
+  const tui = new Tui(world);
+  const times = new Map([["First frame", await tui.firstFrameTime()]]);
   for (const [name, [keys, word]] of Object.entries(views)) {
-    let tui: Pty;
-    const opening = await timed(() => {
-      tui = new Pty([world.program], { env: world.env, cwd: world.repo });
-      return tui.see(prompt);
-    });
-    times.set("First frame", [...(times.get("First frame") ?? []), opening]);
-    const open = () => timed(() => tui.see(word, keys)).finally(() => tui.write("\x03"));
-    times.set(
-      name,
-      await repeat(3, () => Bun.sleep(300).then(open)).catch((e) =>
-        [console.error(name, e.message.slice(0, 50), e.message.slice(-900).replace(/\s+/g, " ")), NaN].slice(1),
-      ),
-    );
+    await tui.open();
+    times.set(name, await tui.openingTime(keys, word, 3));
     await tui.close();
   }
-  return new Map([...times].map(([name, samples]) => [name, median(samples)]));
+  return times;
 }
 
 export async function timeConsoleViews(world, browser): Promise<Map<string, number>> {
@@ -79,6 +68,6 @@ export async function timeConsoleViews(world, browser): Promise<Map<string, numb
   const loadTime = await timePages(await openConsole(browser, world));
   const times = new Map();
   for (const [name, [path, text, selector = "main"]] of Object.entries(pages))
-    times.set(name, await Promise.race([loadTime(path, selector, text, 3), Bun.sleep(20000).then(() => NaN)]));
+    times.set(name, await loadTime(path, selector, text, 3));
   return times;
 }

@@ -95,7 +95,7 @@ export function followConversations({ sessions, workspaces, monitor, transcripts
       if (by === "user") monitor.record(id, { conversationId, prompt: text }, at);
       if (failure || by === "user") tracker.setFailure(failure);
     }
-    monitor.changed.emit(id);
+    monitor.news.emit(id);
   }
 
   monitor.changed.on((id) => {

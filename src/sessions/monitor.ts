@@ -20,8 +20,10 @@ const longestHoldMs = 4000;
 
 /** Keeps a tracker on every running session, and records what their agents report. */
 export class Monitor {
-  /** Carries the id of a session whose reading may have changed. */
+  /** Carries the id of a session whose screen or reading may have changed. */
   readonly changed = new Topic<string>();
+  /** The same, but only when what clients are shown of it may have. */
+  readonly news = new Topic<string>();
   readonly prompted = new Topic<{ sessionId: string; prompt: string; at: number }>();
   /** What an agent is told again once its conversation has been compacted. */
   reminderFor: (sessionId: string) => string | undefined = () => undefined;
@@ -35,6 +37,7 @@ export class Monitor {
 
   constructor(private readonly parts: Parts) {
     this.watcher = new PaneWatcher(parts.tmux, parts.panes);
+    this.news.on((id) => this.changed.emit(id));
     const sync = (id: string) => this.sync(id);
     parts.reconciler.paneChanged.on(sync);
     parts.sessions.changed.on(sync);
@@ -148,7 +151,7 @@ export class Monitor {
       pane,
       { at: session.launch.at, env },
       {
-        changed: () => this.changed.emit(id),
+        changed: (isNews) => (isNews ? this.news : this.changed).emit(id),
         conversationSeen: (conversationId) => this.followConversation(id, conversationId),
         worked: () => this.markWorked(id),
         hasWorked: () => sessions.get(id)?.launch?.hasWorked === true,
@@ -164,6 +167,6 @@ export class Monitor {
     tracker.close();
     this.watcher.forget(tracker.pane);
     this.trackers.delete(id);
-    this.changed.emit(id);
+    this.news.emit(id);
   }
 }

@@ -57,6 +57,8 @@ export class Reconciler {
   private readonly turns = new Turns();
   private readonly timers = new Timers();
   private isStopped = false;
+  /** Each pane at the last sweep, so that a sweep costs little for those that are as they were. */
+  private swept?: Map<string, string>;
 
   constructor(private readonly parts: Parts) {}
 
@@ -64,6 +66,9 @@ export class Reconciler {
   async start(): Promise<void> {
     const { tmux } = this.parts;
     tmux.layoutChanged.on(() => this.sweepSoon());
+    tmux.lost.on(() => {
+      this.swept = undefined;
+    });
     tmux.connected.on(() => this.timers.set("sweep", 0, () => this.sweep()));
     this.parts.config.changed.on(() => this.admitQueued());
     this.parts.setups.changed.on((id) => this.settleLater(id));
@@ -134,8 +139,11 @@ export class Reconciler {
       if (!sessions.get(pane.session)) await this.adopt(pane).catch(log.failure(`adopting ${pane.session}`));
     }
     for (const session of sessions.all()) if (panes.get(session.id)) this.parts.slots.hold(session);
+    const before = this.swept;
+    const found = new Map(panes.all().map(({ session, pid, exit }) => [session, `${pid} ${exit !== undefined}`]));
+    this.swept = panes.isCurrent ? found : undefined;
     for (const session of sessions.all()) {
-      this.paneChanged.emit(session.id);
+      if (!before || before.get(session.id) !== found.get(session.id)) this.paneChanged.emit(session.id);
       if (nextAction(session, panes.get(session.id), Date.now()).do !== "nothing") this.settleLater(session.id);
     }
   }

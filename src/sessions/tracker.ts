@@ -11,7 +11,8 @@ import { StateFile } from "./state-files";
 import { StatusCodeReader } from "./status-codes";
 
 type Owner = {
-  changed(): void;
+  /** `isNews` unless it was only drawn again, as for a spinner. */
+  changed(isNews: boolean): void;
   conversationSeen(id: string): void;
   /** The agent's own signal says that a turn is running. */
   worked(): void;
@@ -50,6 +51,7 @@ export class Tracker implements Follower {
   private hook: Signals["hook"];
   private idleSignalAt?: number;
   private shownId?: string;
+  private lastShown?: unknown[];
   private titleWords = "";
   private isStarting: boolean;
 
@@ -205,7 +207,9 @@ export class Tracker implements Follower {
     // An agent that is known only by its screen has no other sign of a turn.
     if (reading.status === "working" && this.agent.input.kind === "terminal" && this.agent.input.isAgent)
       this.owner.worked();
-    this.reading = reading;
-    this.owner.changed();
+    const shown = [reading.status, reading.reason, reading.isMidTurn, reading.failure, this.hasBackgroundJobs];
+    const isNews = !Bun.deepEquals(shown, this.lastShown);
+    [this.reading, this.lastShown] = [reading, shown];
+    this.owner.changed(isNews);
   }
 }

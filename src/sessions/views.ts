@@ -58,7 +58,7 @@ export class SessionViews {
   constructor(private readonly parts: Parts) {
     for (const topic of [
       parts.sessions.changed,
-      parts.monitor.changed,
+      parts.monitor.news,
       parts.reconciler.paneChanged,
       parts.setups.changed,
     ])

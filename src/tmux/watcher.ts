@@ -22,7 +22,7 @@ type Watched = {
 
 // A redraw comes in several writes, and a capture between them would see half a screen.
 const redrawMs = 8;
-const tickMs = 160;
+const tickMs = 175;
 // With many busy panes the tick stretches, which bounds the cost. Agents' own signals do not wait for it.
 const tickMsPerPane = 12;
 const longestTickMs = 1000;

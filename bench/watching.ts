@@ -1,0 +1,56 @@
+// What the daemon costs while it only watches.
+import { join } from "node:path";
+import { tmuxProgram, type World } from "../test/support/world";
+import { addAgents, processes, removeAgents } from "./crew";
+import { cpuPercent, endedChildFaults, residentMb } from "./measure";
+import { figure, row } from "./report";
+
+/** Whatever came before has died down by the time that the window opens. */
+export async function cpuAtRest(groups: Record<string, number[]>) {
+  await Bun.sleep(10_000);
+  return cpuPercent(groups, () => Bun.sleep(30_000));
+}
+
+/** The way of watching that Muster avoids: a process for each session, every 200 ms. */
+async function captureByProcess(world: World, ids: string[]): Promise<void> {
+  for (const end = performance.now() + 5000; performance.now() < end; ) {
+    const tick = Bun.sleep(200);
+    for (const id of ids) world.tmux("capture-pane", "-p", "-e", "-t", `=${id}:`);
+    await tick;
+  }
+}
+
+/** On 100 sessions, of which those called busy animate. It leaves them all quiet. */
+export async function measureWatching(world: World): Promise<void> {
+  const [sessions, { tmuxSocket }] = [await world.muster("ls"), await world.muster("daemon", "status")];
+  const { daemon, tmux } = await processes(world);
+  const watching = await cpuAtRest({ daemon, tmux });
+  row("Daemon CPU", watching.daemon, "%", 1);
+  row("tmux's CPU meanwhile", watching.tmux, "%");
+  row("Daemon memory", residentMb(daemon.slice(0, 1)), " MB", 70);
+  row("Of that, its own, and not the executable's pages", residentMb(daemon.slice(0, 1), "RssAnon"), " MB");
+
+  const ids = sessions.map(({ id }) => id);
+  const { polling } = await cpuPercent({ polling: [process.pid] }, () => captureByProcess(world, ids));
+  row("Daemon CPU against a process per capture", watching.daemon, "%", polling / 50, `1/50 of ${figure(polling)}%`);
+  const busy = sessions.flatMap(({ id, name }) => (name.startsWith("busy-") ? id : []));
+  const bare = Bun.spawn([
+    process.execPath,
+    join(import.meta.dir, "bare-watcher.ts"),
+    tmuxProgram,
+    tmuxSocket,
+    ...busy,
+  ]);
+  await Bun.sleep(2000);
+  const floor = await cpuPercent({ bare: [bare.pid] }, () => Bun.sleep(10_000));
+  row("A Bun loop that only makes the same captures", floor.bare, "%");
+  bare.kill();
+
+  await removeAgents(world, "busy");
+  await addAgents(world, "calm", 10);
+  const quiet = cpuAtRest({ daemon });
+  await Bun.sleep(10_000);
+  const faults = endedChildFaults(daemon[0]);
+  row("Daemon CPU, all quiet", (await quiet).daemon, "%", 0.1);
+  row("Whether it spawned a process meanwhile", Math.sign(endedChildFaults(daemon[0]) - faults), "", 0);
+}
