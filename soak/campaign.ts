@@ -119,7 +119,7 @@ export class Campaign {
     }
   }
 
-  /** Waits until every queue has emptied, and every session is shown as it is. */
+  /** Waits until every queue has emptied, every session is shown as it is, and no control client is left over. */
   private async recover(after: string): Promise<void> {
     const { site } = this;
     let behind = [];
@@ -130,7 +130,7 @@ export class Campaign {
         ...sessions.filter(({ name, status }) => name !== "work" && status !== (poses[name] ?? "idle")),
         ...held.filter(({ session }) => !(session in poses)),
       ];
-      return behind.length === 0;
+      return behind.length === 0 && (await site.controlClients()) === 1;
     };
     const describe = () =>
       behind.map(({ id, name, session, status, reason }) => `${id} ${name ?? session} ${status ?? "held"}: ${reason}`);

@@ -42,8 +42,13 @@ export class Site extends World {
   }
 
   serverPid(): Promise<number> {
-    const socket = join(this.state, "run/tmux.sock");
-    return until(async () => Number(await Bun.$`${tmuxProgram} -S ${socket} display-message -p '#{pid}'`.text()));
+    return until(async () => Number(await this.askTmux("display-message", "-p", "#{pid}")));
+  }
+
+  /** Of these, a daemon keeps one. */
+  async controlClients(): Promise<number> {
+    const modes = await this.askTmux("list-clients", "-F", "#{client_control_mode}");
+    return modes.split("\n").filter((mode) => mode === "1").length;
   }
 
   get journal() {
@@ -77,6 +82,11 @@ export class Site extends World {
     await Promise.all([this.tui, ...this.victims].map((ui) => ui?.close()));
     await this.run(["down"]);
     await Bun.$`umount --lazy ${this.state}`;
+  }
+
+  /** Without blocking, since it may be this process that has to wake tmux. */
+  private askTmux(...args: string[]): Promise<string> {
+    return Bun.$`${tmuxProgram} -S ${join(this.state, "run/tmux.sock")} ${args}`.text();
   }
 
   private openUi(...args: string[]): Pty {

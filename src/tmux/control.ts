@@ -7,6 +7,10 @@ export class TmuxGone extends Error {}
 
 type Request = { expected: number; replies: string[]; resolve(replies: string[]): void; reject(error: Error): void };
 
+// The client of a daemon that was killed may wait for ever to hand over its last output, and tmux then stops reading
+// the panes. This waits for the daemon's end of a pipe to close, and ends a client that has not gone by itself.
+const undertaker = 'read -r _; sleep 0.5; kill "$0"';
+
 /** One `tmux -C` process. Commands run, and are answered, in the order sent. */
 export class ControlClient {
   /** Resolves, with what tmux printed as its reason, when the client has ended. */
@@ -19,6 +23,12 @@ export class ControlClient {
   constructor(argv: string[], env: Environment, handlers: Omit<ControlHandlers, "reply">) {
     this.child = Bun.spawn(argv, { env, cwd: "/", stdio: ["pipe", "pipe", "pipe"] });
     this.closed = this.read(new ControlParser({ ...handlers, reply: (ok, text) => this.settle(ok, text) }));
+    const watcher = Bun.spawn(["/bin/sh", "-c", undertaker, String(this.child.pid)], {
+      env,
+      cwd: "/",
+      stdio: ["pipe", "ignore", "ignore"],
+    });
+    void this.child.exited.then(() => watcher.kill());
   }
 
   /** Runs the commands with nothing in between, stopping at the first that fails. */

@@ -37,8 +37,7 @@ export class TmuxServer {
   private readonly env = baseEnvironment();
   private client?: ControlClient;
   private isClosing = false;
-  /** tmux 3.2 crashes if a pane ends while its output is on the way to a control client. There, activity is polled. */
-  /** False on tmux 3.2. */
+  /** False on tmux 3.2, which crashes if a pane ends with its output on the way to a control client. Activity is then polled. */
   hearsOutput = true;
 
   constructor(

@@ -26,3 +26,18 @@ test("while tmux is stalled every status stands, and following it again spawns n
   await until(() => world.file("heard") === "");
   expect(world.file("spawned")).toBe(spawned);
 });
+
+test("a daemon that is killed with output on its way holds up no pane, and its control client ends too", async () => {
+  await using world = new World();
+  const script = "while [ ! -f ~/go ]; do sleep 0.05; done; seq 300000; touch ~/done; exec cat";
+  const { id } = await world.shell("writer", "--", "sh", "-c", script);
+  const { pid } = await world.muster("daemon", "status");
+  process.kill(pid, "SIGSTOP");
+  world.write("go", "");
+  const screen = () => world.tmux("capture-pane", "-p", "-t", `=${id}:`);
+  const hasStopped = async (before = screen()) => /\d/.test(before) && before === (await Bun.sleep(200).then(screen));
+  await until(() => hasStopped()).finally(() => process.kill(pid, "SIGKILL"));
+  await until(() => world.file("done") !== undefined);
+  await until(() => world.tmux("list-clients") === "");
+  expect(screen()).toContain("300000");
+});
