@@ -61,11 +61,12 @@ async function measureTui(world: World, tui: Tui, peers, floodFile: string): Pro
   await world.muster("rm", "flood");
   const flood = median(await repeat(5, () => tui.pty.floodTime(floodFile)));
   row("10 MB flood", flood, " ms", peers["bare tmux"].flood * 1.2, "1.2× bare tmux with one shell");
-  const memory = residentMb([tui.pty.child.pid]);
+  const [memory, own] = ["VmRSS", "RssAnon"].map((field) => residentMb([tui.pty.child.pid], field));
   await tui.close();
   const crowded = await bareFlood(world, "first", floodFile);
   row("The same against bare tmux holding these sessions", flood, " ms", crowded * 1.2, `1.2× ${figure(crowded)} ms`);
   row("TUI memory, after the floods", memory, " MB", 90);
+  row("Of that, its own, and not the executable's pages", own, " MB");
 
   await tui.open();
   row("Select another session until it shows, p50", await tui.switchTime(), " ms", 16);

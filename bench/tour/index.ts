@@ -46,7 +46,7 @@ async function furnish(world) {
   return { $pull: `${world.github.url}/owner/shop/pull/${number}` };
 }
 
-export async function furnishedHome(isHeavy: boolean) {
+async function furnishedHome(isHeavy: boolean) {
   const world = await fullHome((world) => addFiles(world, isHeavy ? 50_000 : 0));
   const known = await furnish(world);
   if (isHeavy) {

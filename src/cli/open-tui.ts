@@ -6,8 +6,7 @@ export async function openTui(attachTo?: string): Promise<void> {
   const ready = async () => {
     const connection = await connect();
     const target = attachTo === undefined ? undefined : await connection.api.sessions.running({ session: attachTo });
-    connection.close();
-    if (connection.daemon.caller === "user") return target?.id;
+    if (connection.daemon.caller === "user") return { connection, id: target?.id };
     throw new MusterError("This terminal is inside a Muster session. Leave it first, or use another terminal.");
   };
   if (!process.stdin.isTTY || !process.stdout.isTTY) {
@@ -21,9 +20,9 @@ export async function openTui(attachTo?: string): Promise<void> {
   }
   // The daemon, if it must be started, starts while the UI's code loads.
   const loading = Bun.sleep(0).then(() => Promise.all([import("../client/live-store"), import("../tui/start")]));
-  const [id, [{ LiveStore }, { startTui }]] = await Promise.all([ready(), loading]);
+  const [{ connection, id }, [{ LiveStore }, { startTui }]] = await Promise.all([ready(), loading]);
   await startTui(
-    LiveStore.open((follow) => acrossRestarts(undefined, follow)),
+    LiveStore.open((follow) => acrossRestarts(undefined, follow, connection)),
     id,
   );
 }

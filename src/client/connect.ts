@@ -113,12 +113,13 @@ export async function daemonEnded(pid: number): Promise<void> {
 export async function acrossRestarts<T>(
   timeoutSeconds: number | undefined,
   call: (api: Api, secondsLeft?: number) => Promise<T>,
+  open?: Connection,
 ): Promise<T> {
   const paths = findPaths();
   const startedAt = performance.now();
   const secondsLeft = () => timeoutSeconds && Math.max(timeoutSeconds - (performance.now() - startedAt) / 1000, 0);
   for (;;) {
-    const connection = await connect(paths);
+    const connection = open?.isClosed() === false ? open : await connect(paths);
     try {
       return await call(connection.api, secondsLeft());
     } catch (error) {

@@ -29,6 +29,8 @@ export function whyInUse(facts: Facts): string | undefined {
 
 export type Refresh = { action: "leave" | "create" | "restart" | "fresh"; reason: string };
 
+export const upToDate: Refresh = { action: "leave", reason: "it is up to date" };
+
 /** `change` says what is out of date in the running process, if anything. */
 export function refreshOf(facts: Facts, wanted: { change?: string; isOversized: boolean; minIdleMs: number }): Refresh {
   const leave = (reason: string): Refresh => ({ action: "leave", reason });
@@ -38,7 +40,7 @@ export function refreshOf(facts: Facts, wanted: { change?: string; isOversized: 
       : { action: "restart", reason: "it had exited" };
   const inUse = whyInUse(facts);
   if (inUse) return leave(inUse);
-  if (!wanted.change && !wanted.isOversized) return leave("it is up to date");
+  if (!wanted.change && !wanted.isOversized) return upToDate;
   if (facts.idleMs < wanted.minIdleMs) return leave("it has not been idle for long");
   return wanted.isOversized
     ? { action: "fresh", reason: "its context is past the limit" }

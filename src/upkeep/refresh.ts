@@ -10,7 +10,7 @@ import type { Versions } from "../sessions/versions";
 import { usableFolder } from "../workspaces/folder";
 import type { WorkspaceStore } from "../workspaces/store";
 import { type FactParts, factsOf } from "./facts";
-import { type Refresh, refreshOf } from "./plan";
+import { type Refresh, refreshOf, upToDate } from "./plan";
 
 export type RefreshParts = FactParts & {
   config: LiveConfig;
@@ -128,10 +128,13 @@ export async function refresh(
       const change = redeclared.has(name)
         ? "its declaration has changed"
         : await changeIn(sessions.require(id), parts, startedAt);
+      const { status, contextTokens } = views.of(sessions.require(id));
+      const limit = settings.fresh_context_tokens;
+      const isOversized = limit > 0 && (contextTokens ?? 0) > limit;
+      // The facts cost a list of every process.
+      if (status === "idle" && !change && !isOversized) return upToDate;
       const facts = await factsOf(sessions.require(id), parts);
       const session = sessions.require(id);
-      const limit = settings.fresh_context_tokens;
-      const isOversized = limit > 0 && (views.of(session).contextTokens ?? 0) > limit;
       const planned = refreshOf(facts, { change, isOversized, minIdleMs: settings.refresh_idle_minutes * 60_000 });
       if (dryRun || planned.action === "leave") return planned;
       if (planned.action === "fresh") await lifecycle.modify(session, { start: "new" });
