@@ -5,11 +5,10 @@ import { addAgents, processes, removeAgents } from "./crew";
 import { cpuPercent, endedChildFaults, residentMb } from "./measure";
 import { figure, row } from "./report";
 
-/** Whatever came before has died down by the time that the window opens. */
-export async function cpuAtRest(groups: Record<string, number[]>) {
-  await Bun.sleep(10_000);
-  return cpuPercent(groups, () => Bun.sleep(30_000));
-}
+const settleMs = 3000;
+
+export const cpuAtRest = (groups: Record<string, number[]>, afterMs = settleMs) =>
+  Bun.sleep(afterMs).then(() => cpuPercent(groups, () => Bun.sleep(20_000)));
 
 /** The way of watching that Muster avoids: a process for each session, every 200 ms. */
 async function captureByProcess(world: World, ids: string[]): Promise<void> {
@@ -27,6 +26,7 @@ export async function measureWatching(world: World): Promise<void> {
   const watching = await cpuAtRest({ daemon, tmux });
   row("Daemon CPU", watching.daemon, "%", 1);
   row("tmux's CPU meanwhile", watching.tmux, "%");
+  row("Daemon CPU a minute later", (await cpuAtRest({ daemon }, 40_000)).daemon, "%");
   row("Daemon memory", residentMb(daemon.slice(0, 1)), " MB", 70);
   row("Of that, its own, and not the executable's pages", residentMb(daemon.slice(0, 1), "RssAnon"), " MB");
 
@@ -49,7 +49,7 @@ export async function measureWatching(world: World): Promise<void> {
   await removeAgents(world, "busy");
   await addAgents(world, "calm", 10);
   const quiet = cpuAtRest({ daemon });
-  await Bun.sleep(10_000);
+  await Bun.sleep(settleMs);
   const faults = endedChildFaults(daemon[0]);
   row("Daemon CPU, all quiet", (await quiet).daemon, "%", 0.1);
   row("Whether it spawned a process meanwhile", Math.sign(endedChildFaults(daemon[0]) - faults), "", 0);
