@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { judgeLives, judgeMessages, judgeProposals } from "../../soak/judge";
 import { projectRoot } from "../support/world";
 
 // It mounts a disk of its own, and reads /proc.
@@ -13,3 +14,18 @@ if (process.platform === "linux")
     expect(stdout.toString().match(/^\| (Kill|Stop|Fill|Pause|Flood) /gm)).toHaveLength(9);
     expect(Number(/\| delivered \| (\d+)/.exec(stdout.toString())[1])).toBeGreaterThan(70);
   }, 240_000);
+
+test("the campaign's judges see each kind of breach", () => {
+  const note = (event, detail, pid = 1) => ({ session: "s", pid, event, detail });
+  const sent = ["lost", "second", "first", "twice", "failed"].map((text) => ({ sessionId: "s", text, id: text }));
+  const receipts = new Map(sent.map(({ id }) => [id, { state: id === "failed" ? "failed" : "delivered" }]));
+  const prompts = ["first", "second", "twice", "twice", "failed", "a draft, then more"];
+  const journal = [...prompts.map((text) => note("prompt", text)), note("key in a dialog", "\r")];
+  const lives = ["a", "a", "b"].map((conversation, pid) => note("started", JSON.stringify({ conversation }), pid));
+  const breaches = {
+    ...judgeMessages(sent, receipts, journal),
+    ...judgeLives(lives, new Set(), (pid) => pid > 0),
+    ...judgeProposals(["approved-2", "unasked-1"]),
+  };
+  expect(Object.values(breaches).map((found) => found.length)).toEqual(Array(10).fill(1));
+});
