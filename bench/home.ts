@@ -1,11 +1,11 @@
 // A home with every feature on, against stand-ins on loopback.
+
 import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { startFakeGithub } from "../test/support/fake-github";
 import { startFakeLinear } from "../test/support/fake-linear";
 import { startFakeSlack } from "../test/support/fake-slack";
-import { freePort } from "../test/support/fleet";
-import { natsProgram } from "../test/support/servers";
+import { freePort, natsProgram } from "../test/support/servers";
 import { projectRoot, World } from "../test/support/world";
 import { screenFile } from "./crew";
 import { prompt } from "./peers";

@@ -4,7 +4,7 @@ import { shortPath } from "../client/wording";
 import { MusterError } from "../common/errors";
 import { limits } from "../common/limits";
 import { type Status, statuses } from "../common/status";
-import { oneLine } from "../common/text";
+import { oneLine, sentence } from "../common/text";
 import { readText, seconds } from "./input";
 import { print, table, wantsJson, write } from "./output";
 
@@ -86,7 +86,7 @@ export function addInspectCommands(program: Command): void {
       const { reached, session } = await acrossRestarts(options.timeout, (api, timeoutSeconds) =>
         api.sessions.wait({ session: name, statuses: options.for, timeoutSeconds }),
       );
-      const state = `"${session.name}" is ${session.status}: ${session.reason}.`;
+      const state = sentence(`"${session.name}" is ${session.status}: ${session.reason}`);
       if (!reached)
         throw new MusterError(
           `Timed out waiting for ${options.for.join(" or ")}. ${state} \`muster read\` shows its screen.`,

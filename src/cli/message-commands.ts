@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { acrossRestarts, connect } from "../client/connect";
-import { newId, oneLine } from "../common/text";
+import { newId, oneLine, sentence } from "../common/text";
 import { messageText, seconds } from "./input";
 import { print, table } from "./output";
 import { dryRunOption } from "./session-commands";
@@ -33,7 +33,7 @@ async function send(
   const { id, state, reason } = isWaiting
     ? await acrossRestarts(timeout, (api, timeoutSeconds) => api.messages.wait({ id: queued.id, timeoutSeconds }))
     : queued;
-  print(command, { id, state, reason }, () => `Message ${id} is ${state}${reason ? `: ${reason}` : ""}.`);
+  print(command, { id, state, reason }, () => sentence(`Message ${id} is ${state}${reason ? `: ${reason}` : ""}`));
   if (state !== "delivered" && (isWaiting || state !== "queued")) process.exitCode = 1;
 }
 

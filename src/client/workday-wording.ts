@@ -31,7 +31,7 @@ export function describeToday({ isOn, needsYou, inFlight, done, problems, standU
     lines.length > 0 ? lines.map(({ id, text }) => `${id}  ${oneLine(text)}`) : [ifNone];
   const off = isOn
     ? []
-    : ["The workday is off, so no source is read. Set enabled = true under [workday] in the config."];
+    : ["The workday is off, so no source is read. `muster config set workday.enabled true` turns it on."];
   const sections: [string, string[]][] = [
     ["Needs you", listed(needsYou, "Nothing.")],
     ["In flight", listed(inFlight, "Nothing.")],

@@ -20,6 +20,9 @@ export function shellJoin(words: readonly string[]): string {
   return words.map((word) => (/^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(" ");
 }
 
+/** Adds a full stop, unless it ends as a sentence does. */
+export const sentence = (text: string): string => text.replace(/(?<![.?!…])$/, ".");
+
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** A short id such as `s-k3f9x2qa`, safe in tmux targets and file names. */

@@ -61,10 +61,10 @@ export class Courier {
   /** Why a queued message has not arrived yet. */
   whyHeld({ id, sessionId }: { id: string; sessionId: string }): string {
     const head = this.heads.get(sessionId);
-    if (head?.message.id !== id) return "behind another message";
-    const step = this.decide(head);
-    if (step.do === "hold") return step.reason;
-    return this.beingTypedIn.has(sessionId) ? "someone is typing in the session" : "being typed";
+    const step = head && this.decide(head);
+    const held = step?.do === "hold" ? step.reason : undefined;
+    if (head?.message.id !== id) return `behind another message${held ? `; ${held}` : ""}`;
+    return held ?? (this.beingTypedIn.has(sessionId) ? "someone is typing in the session" : "being typed");
   }
 
   /** The first message of each queue, and when it was sent. */

@@ -5,7 +5,7 @@ import { MusterError } from "../../src/common/errors";
 import { Unreachable } from "../../src/forge/forge";
 import { startFakeSlack } from "../support/fake-slack";
 import { failureOf } from "../support/forge-stages";
-import { freePort } from "../support/gitea";
+import { freePort } from "../support/servers";
 
 const minute = 60_000;
 const day = 1440 * minute;

@@ -1,4 +1,5 @@
 // What the morning run and the watchdog ask of the machine.
+
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import { pathsIn } from "../../src/config/paths";
@@ -11,7 +12,7 @@ import { Launcher } from "../../src/sessions/launcher";
 import { notifiersFor } from "../../src/workday/notifiers";
 import { describeStep, runSetupStep } from "../../src/workday/setup-steps";
 import { runUserCommand } from "../../src/workday/user-command";
-import { ntfyProgram as ntfy } from "../support/servers";
+import { freePort, ntfyProgram as ntfy } from "../support/servers";
 import { isAlive, projectRoot, until, World } from "../support/world";
 
 const awkward = `-é "$(touch pwned)" 100% 'x' \\n 🎉`;
@@ -19,11 +20,6 @@ const awkward = `-é "$(touch pwned)" 100% 'x' \\n 🎉`;
 const envOf = (world, more = {}) => ({ ...world.env, PATH: `${world.path("bin")}:/usr/bin:/bin`, ...more });
 const standIn = (world, name, script) => world.write(`bin/${name}`, `#!/bin/sh\n${script}\n`, 0o755);
 const listen = (port = 0) => Bun.listen({ hostname: "127.0.0.1", port, socket: { data() {} } });
-
-function freePort() {
-  using server = listen();
-  return server.port;
-}
 
 function runStep(world, step, env = {}) {
   const login = { get: async () => envOf(world, env), refresh: async () => envOf(world, env) };

@@ -30,8 +30,8 @@ test("messages wait for a stopped session, can be cancelled, and outlast its rem
   for (const text of ["one", "two", "three"]) sent.push(await world.send("a", text));
   expect((await world.muster("messages", "ls")).map(({ text, reason }) => [text, reason])).toEqual([
     ["one", "the session is not running. Restart it"],
-    ["two", "behind another message"],
-    ["three", "behind another message"],
+    ["two", "behind another message; the session is not running. Restart it"],
+    ["three", "behind another message; the session is not running. Restart it"],
   ]);
   expect(await world.muster("messages", "cancel", sent[1].id)).toMatchObject({ state: "failed", reason: "cancelled" });
   await world.muster("restart", "a");

@@ -5,7 +5,8 @@ import { forgeTracker, linearTracker } from "../../src/tracker";
 import { startFakeGithub } from "../support/fake-github";
 import { startFakeLinear } from "../support/fake-linear";
 import { failureOf, giteaStage, githubStage } from "../support/forge-stages";
-import { freePort, giteaProgram, startGitea } from "../support/gitea";
+import { giteaProgram, startGitea } from "../support/gitea";
+import { freePort } from "../support/servers";
 
 const pullUrl = "https://example.invalid/pull/1";
 const keysOf = async (issues) => (await issues).map(({ key }) => key);

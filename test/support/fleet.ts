@@ -1,4 +1,5 @@
 // A fleet of Worlds on one real nats-server. Each machine dials through a relay of its own, which can cut it off.
+
 import { Database } from "bun:sqlite";
 import { expect } from "bun:test";
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
@@ -7,14 +8,8 @@ import { credsAuthenticator } from "@nats-io/transport-node";
 import { decodeInvite, encodeInvite } from "../../src/fleet/invite";
 import { dial, wireOn } from "../../src/fleet/wire";
 import { addClerk, heard } from "./clerk";
-import { natsProgram } from "./servers";
+import { freePort, natsProgram } from "./servers";
 import { until, World } from "./world";
-
-export function freePort(): number {
-  const server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  server.stop(true);
-  return server.port;
-}
 
 async function startRelay(target: string) {
   const sockets = new Set();

@@ -1,9 +1,10 @@
 // A real Gitea on a loopback port, with all of its files in one temporary folder.
+
 import { chownSync, copyFileSync, linkSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pollUntil } from "../../src/common/async";
-import { giteaProgram } from "./servers";
+import { freePort, giteaProgram } from "./servers";
 
 export { giteaProgram };
 
@@ -34,13 +35,6 @@ ENABLED = false
 [log]
 LEVEL = Warn
 `;
-
-export function freePort(): number {
-  const listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  const { port } = listener;
-  listener.stop(true);
-  return port;
-}
 
 /** Gitea refuses root, and its git hooks call it by path, so `nobody` gets a copy that it can reach. */
 function commandIn(dir: string): string[] {
