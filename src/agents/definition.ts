@@ -178,7 +178,7 @@ export type Agent = {
   findMenu?(screen: Screen): Menu | undefined;
   transcript?: Transcript;
   /** The process that has a conversation open, wherever that runs. */
-  holderOf?(conversationId: string, env: Environment): number | undefined;
+  holderOf?(conversationId: string, env: Environment): Promise<number | undefined>;
   /** The setting that answers its question whether to trust a folder. */
   trust?(dir: string, env: Environment): Setting;
   /** The folder in which it finds the user's own skills. */

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { Log } from "./log";
 import { notifyCommand } from "./notify";
 import { ownScope } from "./own-scope";
+import { commandLineOf } from "./processes";
 
 const dir = mkdtempSync(join(tmpdir(), "muster-"));
 afterAll(() => rmSync(dir, { recursive: true }));
@@ -31,4 +32,12 @@ test("a notification's text is only ever an argument", () => {
   const [title, body] = ['-a "b"', "<i>x</i>"];
   expect(notifyCommand(title, body, "linux").slice(-3)).toEqual(["--", title, "&lt;i&gt;x&lt;/i&gt;"]);
   expect(notifyCommand(title, body, "darwin").slice(-3)).toEqual(["--", title, body]);
+});
+
+test.if(process.platform === "linux")("a thread is not taken for a process that once had its id", () => {
+  const thread = readdirSync("/proc/self/task")
+    .map(Number)
+    .find((id) => id !== process.pid);
+  expect(thread).toBeNumber();
+  expect([commandLineOf(process.pid), commandLineOf(thread)]).toEqual([expect.stringContaining("test"), ""]);
 });

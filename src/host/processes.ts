@@ -22,9 +22,12 @@ function readProc(pid: number, file: string): string {
   }
 }
 
+// /proc answers for a thread's id too, and the id of a process that has ended may have gone to a thread.
+const isProcess = (pid: number) => readProc(pid, "status").includes(`\nTgid:\t${pid}\n`);
+
 const linux: ProcessTable = {
   parentOf: (pid) => Number(/^PPid:\s*(\d+)$/m.exec(readProc(pid, "status"))?.[1]) || undefined,
-  commandLineOf: (pid) => readProc(pid, "cmdline").replaceAll("\0", " "),
+  commandLineOf: (pid) => (isProcess(pid) ? readProc(pid, "cmdline").replaceAll("\0", " ") : ""),
   isZombie: (pid) => /^State:\s*Z/m.test(readProc(pid, "status")),
   foregroundOf: (pid) => Number(readProc(pid, "stat").split(") ").at(-1)?.split(" ")[5]),
   environmentOf: (pid) => readProc(pid, "environ").split("\0"),

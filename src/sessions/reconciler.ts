@@ -6,6 +6,7 @@ import { messageOf } from "../common/errors";
 import { newId, oneLine } from "../common/text";
 import type { LiveConfig } from "../config/live";
 import type { Log } from "../host/log";
+import { hasEnded } from "../host/processes";
 import { TmuxGone } from "../tmux/control";
 import type { Pane, Panes } from "../tmux/panes";
 import type { TmuxServers } from "../tmux/servers";
@@ -39,6 +40,7 @@ const noteSchema = z.object({ session: sessionSchema, workspace: workspaceSchema
 const sweepMs = 15_000;
 // Asking for its version would compete with an agent that is starting.
 const versionDelayMs = 10_000;
+const quittingMs = 5000;
 
 const lostConversation = "the agent no longer has its conversation. `muster restart --new` starts another";
 
@@ -208,17 +210,20 @@ export class Reconciler {
   }
 
   /** Two processes would both write to the one transcript. */
-  private checkConversationIsFree(session: Session, { conversationId: id, env }: Prepared): void {
+  private async checkConversationIsFree(session: Session, { conversationId: id, env }: Prepared): Promise<void> {
     const { sessions, panes } = this.parts;
     if (!id) return;
+    const openIn = (holder: string) =>
+      new Error(`its conversation is open in ${holder}. End that, then restart this one`);
     const other = sessions
       .all()
       .find((other) => other.id !== session.id && other.conversation?.id === id && panes.get(other.id));
-    const pid = other ? undefined : agentOf(session).holderOf?.(id, env);
-    if (other || pid)
-      throw new Error(
-        `its conversation is open in ${other ? `"${other.name}"` : `process ${pid}`}. End that, then restart this one`,
-      );
+    if (other) throw openIn(`"${other.name}"`);
+    const holder = async () => agentOf(session).holderOf?.(id, env);
+    // When tmux has ended, the agent that it held may still be quitting.
+    const leaving = await holder();
+    const pid = leaving && !(await hasEnded(leaving, quittingMs)) && (await holder());
+    if (pid) throw openIn(`process ${pid}`);
   }
 
   private async noteVersion(id: string, launchId: string, { argv, env }: Prepared): Promise<void> {
@@ -236,7 +241,7 @@ export class Reconciler {
     try {
       const dir = usableFolder(workspaces.get(session.workspaceId).dir, "Restore it, then restart the session.");
       const prepared = await launcher.prepare(spec, dir, conversation);
-      this.checkConversationIsFree(session, prepared);
+      await this.checkConversationIsFree(session, prepared);
       launcher.writeFiles(spec.agent, prepared);
       const launch = {
         id: newId("l"),

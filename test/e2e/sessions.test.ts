@@ -184,6 +184,28 @@ describe("after a reboot", () => {
     expect((await world.session("finished")).status).toBe("exited");
   });
 
+  test("an agent that is slow to quit when tmux ends is waited for", async () => {
+    await using world = new World();
+    const script = `#!/bin/bash
+[ "$1" = --version ] && exit
+mkdir -p ~/.claude/sessions ~/.claude/projects/any
+conversation=\${*: -1}
+echo "\\"$conversation\\"" > ~/.claude/sessions/$$.json
+echo '{"type":"user"}' > ~/.claude/projects/any/$conversation.jsonl
+trap 'trap "" HUP; sleep 1; echo quit >> ~/lives; exit' HUP
+echo started >> ~/lives
+while :; do sleep 0.05; done`;
+    world.write("bin/claude", script, 0o755);
+    await world.muster("new", "a");
+    await until(() => world.file("lives"));
+    world.tmux("kill-server");
+    await until(
+      () => world.file("lives").match(/started/g).length > 1,
+      async () => (await world.session("a")).reason,
+    );
+    expect(world.file("lives")).toBe("started\nquit\nstarted\n");
+  });
+
   test("a session whose folder is gone fails visibly, and can be retried", async () => {
     await using world = new World();
     world.write("gone/file", "");

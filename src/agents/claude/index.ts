@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { z } from "zod";
 import { oneLine } from "../../common/text";
@@ -54,12 +54,16 @@ function launch(request: LaunchRequest): Launch {
   };
 }
 
-function holderOf(conversationId: string, env: Environment): number | undefined {
-  const holders = filesMatching(join(home(env), "sessions"), "*.json").filter((file) =>
-    readFileSync(file, "utf8").includes(`"${conversationId}"`),
-  );
-  // A killed agent leaves its file behind, and its pid may have gone to another program.
-  return holders.map((file) => Number.parseInt(basename(file), 10)).find((pid) => /claude/i.test(commandLineOf(pid)));
+async function holderOf(conversationId: string, env: Environment): Promise<number | undefined> {
+  for (const file of filesMatching(join(home(env), "sessions"), "*.json")) {
+    const pid = Number.parseInt(basename(file), 10);
+    // A killed agent leaves its file behind, and its pid may have gone to another program.
+    if (!/claude/i.test(commandLineOf(pid))) continue;
+    // One that is quitting removes its file.
+    const state = await readFile(file, "utf8").catch(() => "");
+    if (state.includes(`"${conversationId}"`)) return pid;
+  }
+  return undefined;
 }
 
 const stateFile = z.object({
