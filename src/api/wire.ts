@@ -29,7 +29,11 @@ export class LinePort {
   private backlog: Buffer[] = [];
   private backlogBytes = 0;
 
-  constructor(private readonly socket: Socket<unknown>) {
+  /** The peer is disconnected if it sends a line that is longer than `longestLine`. */
+  constructor(
+    private readonly socket: Socket<unknown>,
+    private readonly longestLine = Number.POSITIVE_INFINITY,
+  ) {
     this.closed.on(() => {
       this.isClosed = true;
     });
@@ -69,7 +73,7 @@ export class LinePort {
       this.hasGreeting = true;
       topic.emit(line);
     }
-    if (this.partial.length > limits.frameBytes) this.socket.terminate();
+    if (this.partial.length > this.longestLine) this.socket.terminate();
   }
 
   close(): void {

@@ -2,6 +2,7 @@ import { createORPCClient } from "@orpc/client";
 import { RPCLink } from "@orpc/client/message-port";
 import { type ClientGreeting, type DaemonGreeting, LinePort, portHandlers, protocol } from "../api/wire";
 import { errorStatuses, MusterError } from "../common/errors";
+import { limits } from "../common/limits";
 import { overridesIn } from "../config/overrides";
 import type { Api } from "../daemon/api-types";
 
@@ -48,8 +49,14 @@ export function dial(socket: string, timeoutMs = 10_000): Promise<Connection | u
 }
 
 function apiOn(port: LinePort): Api {
+  function postMessage(line: string): void {
+    // The daemon would hang up without a word.
+    if (Buffer.byteLength(line) > limits.frameBytes)
+      throw new MusterError("A call to the daemon can be at most 16 MB. Put the text in a file, and send its path.");
+    port.postMessage(line);
+  }
   const link = new RPCLink({
-    port,
+    port: { on: port.on.bind(port), postMessage },
     interceptors: [
       async ({ next }) => {
         if (port.isClosed) throw lost();

@@ -16,7 +16,7 @@ export const limits = {
   /** Of a saved screen, each way. */
   screenCells: 1000,
   transcriptLineBytes: 16 * 1024 * 1024,
-  /** One line on the daemon's socket. A full message can grow sixfold as JSON. */
+  /** One line to the daemon's socket. A full message can grow sixfold as JSON. */
   frameBytes: 16 * 1024 * 1024,
   /** What may wait for a client that has stopped reading, before it is disconnected. */
   backlogBytes: 32 * 1024 * 1024,

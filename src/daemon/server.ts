@@ -5,6 +5,7 @@ import type { CallContext } from "../api/operation";
 import { type DaemonGreeting, LinePort, portHandlers, protocol } from "../api/wire";
 import { pollUntil } from "../common/async";
 import { build } from "../common/build";
+import { limits } from "../common/limits";
 import { peerPid } from "../host/libc";
 import { identify } from "./callers";
 import type { Calls } from "./calls";
@@ -26,7 +27,7 @@ export function serve(handler: RPCHandler<CallContext>, calls: Calls, features: 
     socket: {
       ...portHandlers,
       open(socket) {
-        const port = new LinePort(socket);
+        const port = new LinePort(socket, limits.frameBytes);
         socket.data = port;
         openedAt.set(port, Date.now());
         port.closed.on(() => openedAt.delete(port));

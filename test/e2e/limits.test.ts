@@ -121,10 +121,21 @@ test("a browser is held to its sockets, the size and rate of its calls, and its 
   expect(served).toBe(1200 - sockets.length);
 });
 
-test("a call that is too large ends its own connection alone", async () => {
-  const { api, isClosed } = await connect();
-  await expect(api.layout.addSection({ name: long(limits.frameBytes * 2) })).rejects.toThrow();
-  expect([isClosed(), await connection.api.sessions.list()]).toMatchObject([true, [{ name: "a" }]]);
+test("a call that is too large is refused by name, and its connection goes on", async () => {
+  const { api } = connection;
+  // The limit is in bytes, and each of these takes two.
+  for (const name of [long(limits.frameBytes * 2), "é".repeat(limits.frameBytes / 2)])
+    await expect(api.layout.addSection({ name })).rejects.toThrow("at most 16 MB");
+  expect(await api.sessions.list()).toMatchObject([{ name: "a" }]);
+});
+
+test("an answer may be larger than a call", async () => {
+  using store = new Database(world.path("muster/muster.db"));
+  store.run("PRAGMA busy_timeout = 10000");
+  const body = JSON.stringify({ type: "large", text: long(limits.frameBytes + 1024 ** 2) });
+  const { lastInsertRowid } = store.run("INSERT INTO events (at, body) VALUES ('', ?)", [body]);
+  const [event] = await connection.api.events.list({ after: Number(lastInsertRowid) - 1 });
+  expect(event.type).toBe("large");
 });
 
 test("a plugin's folder that is too large is not copied", async () => {
