@@ -90,8 +90,9 @@ export class Plugins {
     });
   }
 
+  /** Whether none is installed. One that has not started yet may still have a process from the last daemon. */
   get isEmpty(): boolean {
-    return this.live.size === 0;
+    return this.stored.all().length === 0;
   }
 
   /** The plugin with this token, or whose kept process this is. */

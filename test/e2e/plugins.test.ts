@@ -156,3 +156,12 @@ test("docs/openapi.json describes the API as it is (UPDATE_DOCS=1 rewrites it)",
   if (process.env.UPDATE_DOCS) writeFileSync(file, stdout);
   expect(readFileSync(file, "utf8")).toBe(stdout);
 });
+
+test("a plugin's process that outlasts its daemon is not the user to the next, even before that starts its plugins", async () => {
+  await using world = new World();
+  await add(world, "left", 'command = ["sleep", "1000"]');
+  await world.shell("a");
+  await world.muster("daemon", "stop");
+  const { stderr } = await world.run(["stop", "a"], { env: { MUSTER_PLUGIN_TOKEN: "of the last daemon" } });
+  expect(stderr).toContain("Only the user may do that");
+});
