@@ -103,12 +103,19 @@ export async function runDaemon(paths: Paths, purpose: { isForStopping?: boolean
   const server = serve(handler, calls, features);
   if (!purpose.isForStopping)
     afterFirstFrame(calls, () => {
-      for (const feature of [features.watcher, features.runner, features.skills, features.workday, features.insight])
-        feature.start();
-      features.fleet.start(router).catch(log.failure("starting the fleet"));
-      features.plugins.start(router, calls.guard).catch(log.failure("starting plugins"));
-      void features.web.start((port, context) => handler.upgrade(port, { context }));
-      followRewired(features);
+      const starts: Record<string, () => unknown> = {
+        "pull requests": () => features.watcher.start(),
+        jobs: () => features.runner.start(),
+        skills: () => features.skills.start(),
+        "the workday": () => features.workday.start(),
+        insight: () => features.insight.start(),
+        "the fleet": () => features.fleet.start(router),
+        plugins: () => features.plugins.start(router, calls.guard),
+        "the web console": () => features.web.start((port, context) => handler.upgrade(port, { context })),
+        "restarts after an update": () => followRewired(features),
+      };
+      // The daemon already serves, so one that fails must take neither the others nor the waiting call with it.
+      for (const [name, start] of Object.entries(starts)) Promise.try(start).catch(log.failure(`starting ${name}`));
     });
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"] as const) {
     process.on(signal, () => {

@@ -120,6 +120,18 @@ describe("the daemon", () => {
     expect((await world.muster("daemon", "status")).pid).toBe(replacement.pid);
   });
 
+  test("logs a background feature that cannot start, and starts the others", async () => {
+    await using world = new World();
+    world.write("plugin/plugin.toml", 'name = "later"\ncommand = ["sleep", "1000"]\n');
+    await world.muster("plugin", "add", world.path("plugin"), "--yes");
+    await world.muster("daemon", "stop");
+    using store = new Database(world.path("muster/muster.db"));
+    store.run("DROP TABLE stints");
+    expect(await world.muster("ls")).toEqual([]);
+    await until(async () => (await world.muster("plugin", "ls"))[0].pid);
+    expect(world.file("muster/logs/muster.log")).toMatch(/starting insight failed.*no such table: stints/);
+  });
+
   test("outlasts a client that speaks nonsense", async () => {
     await using world = new World();
     const { pid } = await world.muster("daemon", "start");
