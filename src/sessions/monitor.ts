@@ -32,6 +32,8 @@ export class Monitor {
   private readonly turns = new Turns();
   // An agent says each thing only once.
   private readonly writes = new PatientWrites();
+  /** By session, the conversation whose prompt waits for room on the disk. */
+  private readonly unsavedPromptIn = new Map<string, string>();
   private readonly dialogsHeld = new Set<string>();
   private readonly dialogsReleased = new Topic();
 
@@ -96,25 +98,31 @@ export class Monitor {
     this.writes.add(`prompt ${sessionId} ${at}`, () => this.prompted.emit({ sessionId, prompt, at }));
   }
 
-  private followConversation(sessionId: string, id: string, isUsed = false): void {
+  private followConversation(sessionId: string, id: string, hadPrompt = false): void {
     const { sessions, reconciler, log } = this.parts;
-    const isKnown = (known?: Session["conversation"]) => known?.id === id && (known.isUsed || !isUsed);
+    // This write takes the place of one that waits, and must not forget that one's prompt.
+    const isUsed = hadPrompt || this.unsavedPromptIn.get(sessionId) === id;
+    if (isUsed) this.unsavedPromptIn.set(sessionId, id);
+    const launchId = sessions.get(sessionId)?.launch?.id;
     this.writes.add(`conversation ${sessionId}`, () => {
-      if (isKnown(sessions.get(sessionId)?.conversation)) return;
-      sessions.update(
-        sessionId,
-        { conversation: { id, isUsed } },
-        { type: "session.conversation", conversationId: id },
-      );
-      reconciler.annotate(sessions.require(sessionId)).catch(log.failure("noting a conversation in tmux"));
+      const session = sessions.get(sessionId);
+      const known = session?.conversation;
+      const isKnown = known?.id === id && (known.isUsed || !isUsed);
+      if (session && session.launch?.id === launchId && !isKnown) {
+        const event = { type: "session.conversation", conversationId: id };
+        sessions.update(sessionId, { conversation: { id, isUsed } }, event);
+        reconciler.annotate(sessions.require(sessionId)).catch(log.failure("noting a conversation in tmux"));
+      }
+      this.unsavedPromptIn.delete(sessionId);
     });
   }
 
   private markWorked(id: string): void {
     const { sessions } = this.parts;
+    const launchId = sessions.get(id)?.launch?.id;
     this.writes.add(`worked ${id}`, () => {
       const launch = sessions.get(id)?.launch;
-      if (launch && !launch.hasWorked)
+      if (launch && launch.id === launchId && !launch.hasWorked)
         sessions.update(
           id,
           { launch: { ...launch, hasWorked: true, workedAt: Date.now() } },
