@@ -73,6 +73,7 @@ export class Topic<T = void> {
     { timeoutMs, signal }: { timeoutMs?: number; signal?: AbortSignal } = {},
   ): Promise<boolean> {
     if (isDone()) return Promise.resolve(true);
+    if (signal?.aborted) return Promise.resolve(false);
     return new Promise((resolve) => {
       const finish = (done: boolean) => {
         unsubscribe();
