@@ -2,7 +2,8 @@
 import { Argument, type Command } from "commander";
 import { dial } from "../client/connection";
 import { findPaths } from "../config/paths";
-import { print, write } from "./output";
+import { write } from "../host/output";
+import { print } from "./output";
 
 const scripts = {
   bash: `_muster() {

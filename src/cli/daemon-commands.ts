@@ -4,8 +4,8 @@ import { type Connection, dial } from "../client/connection";
 import { MusterError } from "../common/errors";
 import { plural } from "../common/text";
 import { findPaths } from "../config/paths";
+import { dryRunOption } from "./options";
 import { print, table } from "./output";
-import { dryRunOption } from "./session-commands";
 
 const takeOverAttempts = 50;
 

@@ -11,9 +11,9 @@ import { isInstalled, managerFor } from "../service";
 import { addOfferOptions, askOffers, askSecret, describeOffers, offersGiven } from "./fleet-offers";
 import { addPlacingOptions, requestSession } from "./fleet-request";
 import { collect, wholeNumber } from "./input";
+import { dryRunOption } from "./options";
 import { print, table } from "./output";
 import { canAsk, requireConsent } from "./questions";
-import { dryRunOption } from "./session-commands";
 
 const fleet = async () => (await connect()).api.fleet;
 const file = (path: string) => resolve(expandHome(path));

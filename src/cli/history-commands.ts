@@ -12,10 +12,11 @@ import { shortPath, timeInWords } from "../client/wording";
 import { MusterError } from "../common/errors";
 import { type Grouping, groupings } from "../common/periods";
 import { oneLine, plural } from "../common/text";
+import { write } from "../host/output";
 import { wholeNumber } from "./input";
-import { print, quoted, table, warn, write } from "./output";
+import { dryRunOption } from "./options";
+import { print, quoted, table, warn } from "./output";
 import { canAsk } from "./questions";
-import { dryRunOption } from "./session-commands";
 
 async function upToDate() {
   const { api } = await connect();

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { connect } from "../client/connect";
 import type { Api } from "../daemon/api-types";
+import { dryRunOption } from "./options";
 import { print, quoted } from "./output";
-import { dryRunOption } from "./session-commands";
 
 function describeAnswer(
   { kind, session, text, choice }: Awaited<ReturnType<Api["inbox"]["answer"]>>,

@@ -5,8 +5,9 @@ import { MusterError } from "../common/errors";
 import { limits } from "../common/limits";
 import { type Status, statuses } from "../common/status";
 import { oneLine, sentence } from "../common/text";
+import { write } from "../host/output";
 import { readText, seconds } from "./input";
-import { print, table, wantsJson, write } from "./output";
+import { print, table, wantsJson } from "./output";
 
 function statusList(list: string): Status[] {
   return list.split(",").map((word) => {

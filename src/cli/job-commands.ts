@@ -5,9 +5,9 @@ import { MusterError } from "../common/errors";
 import { oneLine } from "../common/text";
 import type { Api } from "../daemon/api-types";
 import { messageText } from "./input";
+import { addLaunchOptions, dryRunOption, type LaunchOptions } from "./options";
 import { print, table } from "./output";
 import { repoWish } from "./repo-commands";
-import { addLaunchOptions, dryRunOption, type LaunchOptions } from "./session-commands";
 
 type Job = Awaited<ReturnType<Api["jobs"]["add"]>>;
 type Options = LaunchOptions & {

@@ -5,10 +5,11 @@ import { dayOf } from "../common/periods";
 import { harmless, plural } from "../common/text";
 import { findPaths } from "../config/paths";
 import type { Api } from "../daemon/api-types";
+import { write } from "../host/output";
 import { collect } from "./input";
-import { print, table, wantsJson, write } from "./output";
+import { dryRunOption } from "./options";
+import { print, table, wantsJson } from "./output";
 import { answered, canAsk, requireConsent } from "./questions";
-import { dryRunOption } from "./session-commands";
 
 type Fact = Awaited<ReturnType<Api["knowledge"]["search"]>>[number];
 

@@ -4,8 +4,8 @@ import { bannerFonts } from "../common/choices";
 import { MusterError } from "../common/errors";
 import type { Api } from "../daemon/api-types";
 import { wholeNumber } from "./input";
+import { dryRunOption } from "./options";
 import { print, table } from "./output";
-import { dryRunOption } from "./session-commands";
 
 async function changeSection(command: Command, change: Parameters<Api["layout"]["changeSection"]>[0], done: string) {
   const { workspaces: _, ...section } = await (await connect()).api.layout.changeSection(change);

@@ -5,10 +5,11 @@ import { describeItem, type ItemDetail } from "../client/workday-wording";
 import { MusterError } from "../common/errors";
 import { harmless, oneLine, plural } from "../common/text";
 import type { Api } from "../daemon/api-types";
+import { write } from "../host/output";
 import { wholeNumber } from "./input";
-import { print, table, wantsJson, write } from "./output";
+import { dryRunOption } from "./options";
+import { print, table, wantsJson } from "./output";
 import { requireConsent } from "./questions";
-import { dryRunOption } from "./session-commands";
 import { days } from "./trash-commands";
 
 type Filter = Parameters<Api["ledger"]["list"]>[0];

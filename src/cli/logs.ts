@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { harmless } from "../common/text";
 import { findPaths } from "../config/paths";
 import type { LogRecord } from "../host/log";
-import { write } from "./output";
+import { write } from "../host/output";
 
 const pollMs = 200;
 

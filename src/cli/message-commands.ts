@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import { acrossRestarts, connect } from "../client/connect";
 import { newId, oneLine, sentence } from "../common/text";
 import { messageText, seconds } from "./input";
+import { dryRunOption } from "./options";
 import { print, table } from "./output";
-import { dryRunOption } from "./session-commands";
 
 type SendOptions = { wait?: boolean; timeout?: number; now?: boolean; command?: boolean; dryRun?: boolean };
 

@@ -2,8 +2,6 @@ import type { Command } from "commander";
 import { harmless } from "../common/text";
 import { write } from "../host/output";
 
-export { write };
-
 export const warn = (text: string): void => write(`muster: ${harmless(text)}\n`, 2);
 
 export const wantsJson = (command: Command): boolean => command.optsWithGlobals().json === true;

@@ -4,9 +4,10 @@ import { connect } from "../client/connect";
 import { shortPath } from "../client/wording";
 import { harmless, shellJoin } from "../common/text";
 import { expandHome } from "../config/paths";
-import { print, table, wantsJson, write } from "./output";
+import { write } from "../host/output";
+import { dryRunOption } from "./options";
+import { print, table, wantsJson } from "./output";
 import { requireConsent } from "./questions";
-import { dryRunOption } from "./session-commands";
 
 async function add(path: string, { dryRun }: { dryRun?: boolean }, command: Command): Promise<void> {
   const { plugins } = (await connect()).api;

@@ -2,7 +2,8 @@ import { Command, CommanderError } from "commander";
 import { build } from "../common/build";
 import { MusterError, messageOf } from "../common/errors";
 import { harmless } from "../common/text";
-import { print, wantsJson, write } from "./output";
+import { write } from "../host/output";
+import { print, wantsJson } from "./output";
 
 const daemonGroup = async () => (await import("./daemon-commands")).addDaemonCommands;
 const groups: (() => Promise<(program: Command, args: string[]) => void>)[] = [

@@ -6,8 +6,8 @@ import { oneLine } from "../common/text";
 import { expandHome } from "../config/paths";
 import type { Api } from "../daemon/api-types";
 import { messageText, wholeNumber } from "./input";
+import { dryRunOption } from "./options";
 import { print, quoted, table } from "./output";
-import { dryRunOption } from "./session-commands";
 
 type Proposal = Awaited<ReturnType<Api["proposals"]["show"]>>;
 type Wish = Parameters<Api["proposals"]["propose"]>[0];

@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import { connect } from "../client/connect";
 import { describePull, pullHeadline, pullState } from "../client/pull-wording";
 import { oneLine } from "../common/text";
+import { dryRunOption } from "./options";
 import { print, table } from "./output";
-import { dryRunOption } from "./session-commands";
 
 type Options = { dryRun?: boolean; withoutChecks?: boolean; sha?: string };
 

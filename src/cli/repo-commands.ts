@@ -5,9 +5,10 @@ import { settingInWords, shortPath } from "../client/wording";
 import { MusterError } from "../common/errors";
 import { harmless, oneLine } from "../common/text";
 import { expandHome } from "../config/paths";
-import { print, table, wantsJson, write } from "./output";
+import { write } from "../host/output";
+import { dryRunOption } from "./options";
+import { print, table, wantsJson } from "./output";
 import { requireConsent } from "./questions";
-import { dryRunOption } from "./session-commands";
 
 type Options = { dryRun?: boolean };
 

@@ -9,8 +9,8 @@ import { greetingOf, requireUser } from "../install/hold";
 import { isInstalled, managerFor } from "../service";
 import { type Action, apply, type Change, describeChange, plan } from "../service/changes";
 import { type Manager, watchdogMinutes } from "../service/manager";
+import { dryRunOption } from "./options";
 import { print, table } from "./output";
-import { dryRunOption } from "./session-commands";
 
 const actions: Record<Action, string> = {
   install: "run the daemon at login and after a crash, and the watchdog on a timer",

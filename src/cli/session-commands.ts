@@ -7,16 +7,9 @@ import { type Grant, grants } from "../common/guard";
 import { shellJoin } from "../common/text";
 import { expandHome } from "../config/paths";
 import { addPlacingOptions, placingOptions, type RequestOptions, requestSession } from "./fleet-request";
-import { collect, messageText } from "./input";
+import { messageText } from "./input";
+import { addLaunchOptions, dryRunOption, type LaunchOptions } from "./options";
 import { print, warn } from "./output";
-
-export type LaunchOptions = {
-  model?: string;
-  effort?: string;
-  option?: string[];
-  env?: Record<string, string>;
-  autoApprove?: boolean;
-};
 
 type NewOptions = LaunchOptions &
   RequestOptions & {
@@ -34,28 +27,12 @@ type NewOptions = LaunchOptions &
     dryRun?: boolean;
   };
 
-export const dryRunOption = ["--dry-run", "say what would happen, and change nothing"] as const;
-
-function addVariable(pair: string, earlier: Record<string, string> = {}): Record<string, string> {
-  const [name, value] = pair.split(/=(.*)/s, 2);
-  if (!name || value === undefined) throw new InvalidArgumentError("Write it as NAME=value.");
-  return { ...earlier, [name]: value };
-}
-
 function readGrants(list: string): Grant[] {
   const words = list.split(",").map((word) => word.trim());
   if (!words.every((word) => ["read", ...grants].includes(word)))
     throw new InvalidArgumentError(`Choose from read, ${grants.join(", ")}, with commas between.`);
   return grants.filter((grant) => words.includes(grant));
 }
-
-export const addLaunchOptions = (command: Command): Command =>
-  command
-    .option("-m, --model <model>", "the model to use")
-    .option("--effort <level>", "how hard the model thinks")
-    .option("-o, --option <name>", "arguments named in the config; may be repeated", collect)
-    .option("-e, --env <NAME=value>", "set a variable; may be repeated", addVariable)
-    .option("--auto-approve", "let the agent act without asking for permission");
 
 async function create(name: string, args: string[], options: NewOptions, command: Command): Promise<void> {
   const {

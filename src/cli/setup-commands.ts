@@ -5,12 +5,13 @@ import { shortPath } from "../client/wording";
 import { MusterError } from "../common/errors";
 import { harmless } from "../common/text";
 import { expandHome, findPaths } from "../config/paths";
+import { write } from "../host/output";
 import type { Step } from "../install/steps";
 import type { Advice, Answers } from "../install/survey";
 import { printChecks } from "./checks";
-import { print, table, wantsJson, write } from "./output";
+import { dryRunOption } from "./options";
+import { print, table, wantsJson } from "./output";
 import { answered, canAsk, requireConsent } from "./questions";
-import { dryRunOption } from "./session-commands";
 
 const file = (path: string) => resolve(expandHome(path));
 const requireUser = async (what: string) => (await import("../install/hold")).requireUser(findPaths(), what);

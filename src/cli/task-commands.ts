@@ -4,10 +4,10 @@ import { shortPath } from "../client/wording";
 import { MusterError } from "../common/errors";
 import { oneLine } from "../common/text";
 import { collect, messageText } from "./input";
+import { addLaunchOptions, dryRunOption, type LaunchOptions } from "./options";
 import { print, table, warn } from "./output";
 import { canAsk } from "./questions";
 import { repoWish } from "./repo-commands";
-import { addLaunchOptions, dryRunOption, type LaunchOptions } from "./session-commands";
 
 type Options = LaunchOptions & {
   repo?: string[];

@@ -3,9 +3,9 @@ import { connect } from "../client/connect";
 import { describeArchived, describeRestored, purgeQuestion, shortPath, timeInWords } from "../client/wording";
 import { MusterError } from "../common/errors";
 import { oneLine, plural } from "../common/text";
+import { dryRunOption } from "./options";
 import { print, table } from "./output";
 import { requireConsent } from "./questions";
-import { dryRunOption } from "./session-commands";
 
 type Options = { dryRun?: boolean; all?: boolean; olderThan?: number };
 

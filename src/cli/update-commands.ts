@@ -8,10 +8,11 @@ import { harmless } from "../common/text";
 import { findPaths } from "../config/paths";
 import { stuckUpdate } from "../config/update-watch";
 import { replaceFile } from "../host/files";
+import { write } from "../host/output";
 import type { Plan, Updater } from "../install/update";
-import { print, table, wantsJson, warn, write } from "./output";
+import { dryRunOption } from "./options";
+import { print, table, wantsJson, warn } from "./output";
 import { requireConsent } from "./questions";
-import { dryRunOption } from "./session-commands";
 
 async function prepare(what: string) {
   const paths = findPaths();

@@ -5,8 +5,8 @@ import { shortPath } from "../client/wording";
 import { MusterError } from "../common/errors";
 import { oneLine } from "../common/text";
 import { expandHome } from "../config/paths";
+import { dryRunOption } from "./options";
 import { print, table } from "./output";
-import { dryRunOption } from "./session-commands";
 
 type Options = { agent?: string; conversation?: string; undo?: boolean; unlessActive?: boolean; dryRun?: boolean };
 

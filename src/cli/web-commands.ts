@@ -3,8 +3,9 @@ import type { Command } from "commander";
 import { connect } from "../client/connect";
 import { timeInWords } from "../client/wording";
 import { expandHome } from "../config/paths";
-import { print, table, wantsJson, write } from "./output";
-import { dryRunOption } from "./session-commands";
+import { write } from "../host/output";
+import { dryRunOption } from "./options";
+import { print, table, wantsJson } from "./output";
 
 const web = async () => (await connect()).api.web;
 const file = (path: string) => resolve(expandHome(path));

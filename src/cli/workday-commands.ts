@@ -8,9 +8,9 @@ import { findPaths } from "../config/paths";
 import { scheduledWake } from "../host/awake";
 import { replaceFile } from "../host/files";
 import { messageText } from "./input";
+import { dryRunOption } from "./options";
 import { print, quoted, table } from "./output";
 import { requireConsent } from "./questions";
-import { dryRunOption } from "./session-commands";
 
 const workday = async () => (await connect()).api.workday;
 const optionalText = (words: string | undefined) => (words === undefined ? undefined : messageText(words));
