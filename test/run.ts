@@ -52,7 +52,7 @@ function suite(title: string, args: string[], { needsNetwork = false, env = {} }
 if (picked.length > 0) {
   suite("picked", picked, { needsNetwork: picked.every((arg) => arg.includes("test/install")) });
 } else {
-  suite("unit", ["./src"]);
+  suite("unit", ["./src", "./test/imports.test.ts"]);
   suite("end-to-end", [inPairs, "./test/e2e"]);
   suite("install", ["./test/install"], { needsNetwork: true });
 }
