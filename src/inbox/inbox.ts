@@ -71,6 +71,7 @@ function hasCrashed(session: Session): boolean {
 
 const settleMs = 20;
 const drawingMs = 300;
+const slowDrawingMs = 3000;
 
 /** Everything that waits for the user. It is worked out from how things stand, so it is never out of date. */
 export class Inbox {
@@ -109,7 +110,18 @@ export class Inbox {
     const { monitor } = this.parts;
     const opening = [...this.troubled].filter((id) => Date.now() - (monitor.tracker(id)?.since ?? 0) < drawingMs);
     if (opening.length > 0) await Bun.sleep(drawingMs).then(() => Promise.all(opening.map((id) => monitor.look(id))));
+    await Promise.all([...this.troubled].map((id) => this.untilDrawn(id)));
     return this.entries();
+  }
+
+  private untilDrawn(sessionId: string): Promise<boolean> {
+    const { monitor } = this.parts;
+    const timeoutMs = (monitor.tracker(sessionId)?.since ?? 0) + slowDrawingMs - Date.now();
+    const isDrawn = () => {
+      const tracker = monitor.tracker(sessionId);
+      return timeoutMs <= 0 || tracker?.agent.input.kind !== "composer" || dialogOf(tracker)?.choices.length !== 0;
+    };
+    return monitor.changed.until(isDrawn, { timeoutMs });
   }
 
   /** A person is looking. */

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { continuation } from "../../src/inbox/outages";
 import { openOn } from "../support/terminal";
-import { executable, until, World } from "../support/world";
+import { executable, projectRoot, until, World } from "../support/world";
 
 test("an answer is bound to the dialog that was shown, even if the next one reads the same", async () => {
   await using world = new World({ agents: true });
@@ -120,4 +120,21 @@ test.each([
     async () => (await world.muster("inbox"))[0].text.includes(words),
     () => world.screen("a"),
   );
+});
+
+test("a dialog that is drawn a while after its hook is listed with its choices", async () => {
+  await using world = new World();
+  const draw = (scene) => `printf '\\033[H\\033[2J%s' "$(< ${projectRoot}/test/screens/claude/${scene}-120x40.ansi)"`;
+  const hook = JSON.stringify({ hook_event_name: "PermissionRequest", tool_name: "Bash", tool_input: {} });
+  const script = `#!/bin/bash
+[ "$1" = --plugin-dir ] || exit
+${draw("streaming")}
+echo '${hook}' | ${executable} hook fleeting ${world.state}
+sleep 1
+${draw("permission")}
+exec cat`;
+  world.write("bin/claude", script, 0o755);
+  await world.muster("new", "a");
+  await world.muster("wait", "a", "--for", "waiting", "--timeout", "30");
+  expect((await world.muster("inbox"))[0].choices).toContain("Yes");
 });
