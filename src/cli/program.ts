@@ -34,12 +34,20 @@ const groups: (() => Promise<(program: Command, args: string[]) => void>)[] = [
   async () => (await import("./completions")).addCompletionCommands,
 ];
 
+function showError(text: string, asJson: boolean): void {
+  const message = harmless(text);
+  write(asJson ? `${JSON.stringify({ error: message })}\n` : `muster: ${message}\n`, 2);
+}
+
 function addCommonOptions(command: Command): void {
   command.option("--json", "print JSON").option("-y, --yes", "answer yes to any question");
   for (const subcommand of command.commands) addCommonOptions(subcommand);
 }
 
 export async function buildProgram(args: string[]): Promise<Command> {
+  const usageHint = "Add --help to see what the command takes. Put -- before text that starts with a dash.";
+  // A command line that cannot be parsed has no options to ask.
+  const asJson = args.find((arg) => arg === "--json" || arg === "--") === "--json";
   const program = new Command("muster")
     .description("Runs AI coding agents in tmux, and shows who needs you. With no command, opens the terminal UI.")
     .version(build.version)
@@ -47,9 +55,11 @@ export async function buildProgram(args: string[]): Promise<Command> {
     .enablePositionalOptions()
     .configureOutput({
       writeOut: (text) => write(text),
-      outputError: (text, show) => show(`muster: ${harmless(text.replace(/^error: /, ""))}`),
+      outputError: (text) => {
+        const cause = text.replace(/^error: /, "").trimEnd();
+        showError(asJson ? `${cause.replace(/\.$/, "")}. ${usageHint}` : `${cause}\n${usageHint}`, asJson);
+      },
     })
-    .showHelpAfterError("Add --help to see what the command takes. Put -- before text that starts with a dash.")
     .exitOverride();
   // Loading takes most of a short command's time, so it stops at the group that has the one asked for.
   const wanted = args.find((arg) => !["--json", "--yes", "-y"].includes(arg));
@@ -76,8 +86,7 @@ export async function buildProgram(args: string[]): Promise<Command> {
 
 function report(error: unknown, asJson: boolean): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-  const message = harmless(messageOf(error));
-  write(asJson ? `${JSON.stringify({ error: message })}\n` : `muster: ${message}\n`, 2);
+  showError(messageOf(error), asJson);
   return error instanceof MusterError && error.kind === "usage" ? 2 : 1;
 }
 

@@ -92,7 +92,7 @@ export class LiveConfig {
     const checked = known.find(([name]) => name === key)?.[1].safeParse(value);
     if (!checked)
       throw new MusterError(
-        `${oneLine(key)} is not a setting. Choose from: ${known.map(([name]) => name).join(", ")}.`,
+        `${oneLine(key)} is not a setting. Choose from: ${known.map(([name]) => name).join(", ")}; or TABLE.KEY for workday, alerts, budget or learning.`,
         "usage",
       );
     if (checked.error)

@@ -14,8 +14,9 @@ export const scalar = z
 export const environment = z.record(variableName, scalar).default({});
 // Variables and `muster config set` give text.
 export const flag = z.union([z.boolean(), word.pipe(z.stringbool())], "must be true or false");
+const wholeNumber = "must be a whole number, 0 or more";
 export const count = z
-  .union([z.int(), word.regex(/^\d+$/, "must be a whole number").transform(Number)], "must be a whole number")
+  .union([z.int(), word.regex(/^\d+$/, wholeNumber).transform(Number)], wholeNumber)
   .pipe(z.int().min(0).max(1000));
 
 export const amount = z

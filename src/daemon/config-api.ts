@@ -8,6 +8,7 @@ import { effectiveConfig } from "../config/effective";
 import { type Overrides, variableFor } from "../config/overrides";
 import { type Settings, tables } from "../config/schema";
 import { loadThemes } from "../config/themes";
+import { word } from "../config/values";
 import type { WorkdaySettings } from "../config/workday";
 import { specSchema } from "../sessions/schema";
 import type { Features } from "./features";
@@ -59,6 +60,15 @@ export type Preferences = ReturnType<typeof preferences>;
 export function configApi(parts: Parts) {
   const { paths, config, launcher } = parts;
 
+  function checkTheme(wanted: string): void {
+    const names = [terminalTheme, ...loadThemes(paths.themes).themes.map(({ name }) => name)];
+    if (!names.includes(word.parse(wanted)))
+      throw new MusterError(
+        `There is no theme called "${oneLine(wanted)}". Choose from: ${names.join(", ")}.`,
+        "usage",
+      );
+  }
+
   async function describeAgent(name: string, dir: string) {
     const spec = specSchema.parse({ agent: name });
     const launch = await launcher
@@ -86,6 +96,7 @@ export function configApi(parts: Parts) {
         const key = input.key.toLowerCase();
         if (Object.hasOwn(overrides, key))
           throw new MusterError(`${variableFor(key)} is set, and overrides the file. Unset it to change ${key}.`);
+        if (key === "theme" && input.value !== undefined) checkTheme(String(input.value));
         config.set(key, input.value);
         return preferences(parts, overrides);
       }),

@@ -32,6 +32,9 @@ test("sections and order are scriptable, ls follows them, and a restored row is 
     [["section", "font", "X", "--to", "comic"], 2, "tiny"],
     [["config", "set", "max_fps", "fast"], 2, "whole number"],
     [["config", "set", "env", "x"], 2, "not a setting"],
+    [["config", "set", "theme", "nope"], 2, "nord"],
+    [["move", "--json"], 2, `{"error":"missing required argument 'name'. Add --help`],
+    [["move", "--bogus", "--", "--json"], 2, "muster: unknown option"],
   ]) {
     expect(await world.run(args)).toMatchObject({ code, stderr: expect.stringContaining(words) });
   }
