@@ -122,14 +122,15 @@ test.each([
   );
 });
 
-test("a dialog that is drawn a while after its hook is listed with its choices", async () => {
+test("a dialog that is drawn a while after its signal is listed with its choices", async () => {
   await using world = new World();
   const draw = (scene) => `printf '\\033[H\\033[2J%s' "$(< ${projectRoot}/test/screens/claude/${scene}-120x40.ansi)"`;
-  const hook = JSON.stringify({ hook_event_name: "PermissionRequest", tool_name: "Bash", tool_input: {} });
+  const state = JSON.stringify({ sessionId: crypto.randomUUID(), startedAt: Date.now() + 60_000, status: "waiting" });
+  world.write(".claude/sessions/.keep", "");
   const script = `#!/bin/bash
 [ "$1" = --plugin-dir ] || exit
 ${draw("streaming")}
-echo '${hook}' | ${executable} hook fleeting ${world.state}
+echo '${state}' > ~/.claude/sessions/$$.json
 sleep 1
 ${draw("permission")}
 exec cat`;
