@@ -1,5 +1,5 @@
 import { Database } from "bun:sqlite";
-import { MusterError, messageOf } from "../common/errors";
+import { codeOf, MusterError, messageOf } from "../common/errors";
 
 /** One feature's tables. A released step is never edited: a change is a new step. */
 export type Migrations = { feature: string; steps: readonly string[] };
@@ -14,9 +14,11 @@ export function openDatabase(file: string, features: readonly Migrations[]): Dat
     return db;
   } catch (error) {
     if (error instanceof MusterError) throw error;
-    throw new MusterError(
-      `Cannot open the store ${file}: ${messageOf(error)}. Check the disk. If the file is damaged, move it aside: running sessions are adopted again.`,
-    );
+    // On a full disk SQLite may say only "disk I/O error", of a store that is whole.
+    const nextStep = /^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? "")
+      ? "It is damaged. Restore a backup, or move it aside: running sessions are adopted again"
+      : "Check that its disk has room, and that you may write there";
+    throw new MusterError(`Cannot open the store ${file}: ${messageOf(error)}. ${nextStep}.`);
   }
 }
 

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "bun:test";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openDatabase } from "./database";
@@ -16,6 +16,12 @@ test("migrations run once, in order, and a failing one changes nothing", () => {
   expect(() => open(first, second, "nonsense")).toThrow("Cannot open the store");
   expect(open(first).query("SELECT * FROM notes").all()).toEqual([{ text: "kept" }]);
   expect(open(first, second).query("SELECT * FROM notes").all()).toEqual([{ text: "kept", pinned: 0 }]);
+});
+
+test("only a damaged store is to be moved aside", () => {
+  writeFileSync(join(dir, "damaged"), "not a store".repeat(100));
+  expect(() => openDatabase(join(dir, "damaged"), [])).toThrow("move it aside");
+  expect(() => openDatabase(join(dir, "missing/db"), [])).toThrow(/disk has room, and that you may write there\.$/);
 });
 
 test("a change that fails leaves no event, no write and nothing in memory", () => {
