@@ -51,8 +51,17 @@ export class Topic<T = void> {
     return () => this.listeners.delete(listener);
   }
 
+  /** Every listener hears, even if one throws, as on a full disk. The first error is then thrown on. */
   emit(value: T): void {
-    for (const listener of this.listeners) listener(value);
+    let failure: { error: unknown } | undefined;
+    for (const listener of this.listeners) {
+      try {
+        listener(value);
+      } catch (error) {
+        failure ??= { error };
+      }
+    }
+    if (failure) throw failure.error;
   }
 
   /** A view of two topics, to wait on both. */

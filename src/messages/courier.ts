@@ -9,6 +9,7 @@ import type { Monitor } from "../sessions/monitor";
 import type { SessionStore } from "../sessions/store";
 import type { Tracker } from "../sessions/tracker";
 import type { SessionViews } from "../sessions/views";
+import { TmuxGone } from "../tmux/control";
 import type { Panes } from "../tmux/panes";
 import { Handovers } from "./handovers";
 import { nextStep, type Step, type Target, timing } from "./plan";
@@ -125,7 +126,7 @@ export class Courier {
       try {
         while (this.stale.delete(sessionId)) await this.attend(sessionId);
       } catch (error) {
-        this.parts.log.failure(`delivering to ${sessionId}`)(error);
+        if (!(error instanceof TmuxGone)) this.parts.log.failure(`delivering to ${sessionId}`)(error);
         this.wakeIn(sessionId, retryMs);
       }
       this.running.delete(sessionId);
@@ -230,7 +231,7 @@ export class Courier {
 
     for (const wanted of ["paste", "submit"] as const) {
       const tracker = await monitor.look(sessionId);
-      if (!tracker) throw new Error("could not see the screen");
+      if (!tracker) throw new TmuxGone("could not see the screen");
       const head = current();
       if (!head || this.decide(head).do !== wanted) continue;
       const { message, typed } = head;

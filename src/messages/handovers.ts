@@ -1,6 +1,7 @@
 import { Timers } from "../common/async";
 import type { Monitor } from "../sessions/monitor";
 import type { SessionStore } from "../sessions/store";
+import { PatientWrites } from "../store/patient-writes";
 import type { Message, MessageStore } from "./store";
 
 type Parts = { messages: MessageStore; sessions: SessionStore; monitor: Monitor };
@@ -17,6 +18,7 @@ const savedMs = 1000;
 export class Handovers {
   private readonly bySession = new Map<string, Set<Message>>();
   private readonly timers = new Timers();
+  private readonly writes = new PatientWrites();
 
   constructor(private readonly parts: Parts) {}
 
@@ -55,9 +57,11 @@ export class Handovers {
       const hasEnded = session?.wanted !== "running" || session.exit || session.launch?.id !== launchId;
       if (!hasEnded && monitor.tracker(sessionId)?.reading.status !== "idle") continue;
       const how = wasMidTurn ? "took it mid-turn, and ended before that turn did" : "ended just as it took it";
-      if (hasEnded) messages.settle(message, "unconfirmed", `the agent ${how}. ${lookFirst}`);
-      else if (wasMidTurn) messages.clearReason(message);
       this.release(message);
+      this.writes.add(message.id, () => {
+        if (hasEnded) messages.settle(message, "unconfirmed", `the agent ${how}. ${lookFirst}`);
+        else if (wasMidTurn) messages.clearReason(message);
+      });
     }
   }
 }

@@ -4,6 +4,7 @@ import type { Failure } from "../agents/failures";
 import { type Cursor, readTranscript } from "../agents/transcripts";
 import type { Environment } from "../host/run";
 import type { Migrations } from "../store/database";
+import { PatientWrites } from "../store/patient-writes";
 
 export const transcriptMigrations: Migrations = {
   feature: "transcripts",
@@ -29,6 +30,8 @@ export const mostTranscriptBytes = 8 * 1024 * 1024;
 /** Reads each session's transcript on from where it last stopped, also across daemon restarts. */
 export class Transcripts {
   private readonly digests = new Map<string, Digest>();
+  // An entry is returned only once, so a full disk must not keep it from the caller.
+  private readonly writes = new PatientWrites();
 
   constructor(private readonly db: Database) {
     const rows = db.query<{ session_id: string; state: string }, []>("SELECT * FROM transcripts").all();
@@ -58,11 +61,12 @@ export class Transcripts {
       if (digest.isAnswered) digest.answer = entry.text?.trimEnd().slice(-900);
     }
     this.digests.set(sessionId, digest);
-    if (entries.length > 0) {
-      this.db
-        .query("INSERT OR REPLACE INTO transcripts SELECT id, ? FROM sessions WHERE id = ?")
-        .run(JSON.stringify(digest), sessionId);
-    }
+    if (entries.length > 0)
+      this.writes.add(sessionId, () =>
+        this.db
+          .query("INSERT OR REPLACE INTO transcripts SELECT id, ? FROM sessions WHERE id = ?")
+          .run(JSON.stringify(digest), sessionId),
+      );
     return entries;
   }
 }
