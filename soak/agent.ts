@@ -23,8 +23,8 @@ let [status, typed, draft] = ["idle", "", ""];
 const taken = [];
 
 function draw(): void {
-  const text = draft + typed;
-  const shown = text.includes("\n") || text.length > 50 ? "[Pasted text #1]" : text;
+  // As in the real one, only the paste collapses, and what a person typed stays in sight.
+  const shown = draft + (typed.includes("\n") || typed.length > 50 ? "[Pasted text #1]" : typed);
   const lines =
     status === "waiting"
       ? [border, " Do you want to proceed?", " ❯ 1. Yes", "   2. No", " esc to cancel"]
