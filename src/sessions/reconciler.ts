@@ -121,7 +121,10 @@ export class Reconciler {
   }
 
   private settleLater(id: string): void {
-    this.settle(id).catch(this.parts.log.failure(`reconciling ${id}`));
+    this.settle(id).catch((error) => {
+      // Every session is looked at again once tmux is back.
+      if (!(error instanceof TmuxGone)) this.parts.log.failure(`reconciling ${id}`)(error);
+    });
   }
 
   private sweepSoon(): void {
