@@ -6,7 +6,7 @@ import { Tui } from "../tui";
 
 /** The keys that open it, and a word that shows only once it has loaded. */
 const views = {
-  Inbox: ["i", "deploy"],
+  Inbox: ["i", "Run"],
   "Quick switch": ["/", "Switch"],
   "New session": ["n", "Worktree"],
   Modify: ["m", "Modify"],
@@ -22,7 +22,7 @@ const views = {
   Today: ["w", "Needs"],
   Ledger: ["LѦitem", "task"],
   Conversations: ["SѦsaid ", "Ѧend"],
-  Cost: ["$", "sonnet"],
+  Cost: ["$", "Tokens"],
   Scrollback: ["\x1b[5~", "Scrollback"],
   Changes: ["c", "Ѧchange"],
   Commands: [":", "Commands"],
