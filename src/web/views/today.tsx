@@ -1,4 +1,4 @@
-import { Show } from "solid-js";
+import { createMemo, Show } from "solid-js";
 import type { Today as Day } from "../../client/workday-wording";
 import { Action } from "../parts/controls";
 import { Loaded, Page, Rows, Section } from "../parts/page";
@@ -7,11 +7,11 @@ import { itemPath } from "./item";
 
 function Lines(props: { title: string; lines: Day["done"]; ifNone: string }) {
   const { store } = useUi();
-  const isSession = (id: string) => store.sessions.some(({ name }) => name === id);
+  const sessionIds = createMemo(() => new Map(store.sessions.map(({ name, id }) => [name, id])));
+  const isSession = (name: string) => sessionIds().has(name);
   function pathOf(id: string): string {
-    const session = store.sessions.find(({ name }) => name === id);
     if (store.inbox.some((entry) => entry.id === id)) return `/inbox/${id}`;
-    return session ? `/sessions/${session.id}` : id.includes(":") ? itemPath(id) : "/sessions";
+    return isSession(id) ? `/sessions/${sessionIds().get(id)}` : id.includes(":") ? itemPath(id) : "/sessions";
   }
   return (
     <Section title={props.title}>
