@@ -53,4 +53,7 @@ export async function measureWatching(world: World): Promise<void> {
   const faults = endedChildFaults(daemon[0]);
   row("Daemon CPU, all quiet", (await quiet).daemon, "%", 0.1);
   row("Whether it spawned a process meanwhile", Math.sign(endedChildFaults(daemon[0]) - faults), "", 0);
+  const later = await cpuAtRest({ daemon, alone: daemon.slice(0, 1) }, 40_000);
+  row("Daemon CPU, all quiet for a minute", later.daemon, "%");
+  row("Of that, without its children", later.alone, "%");
 }
