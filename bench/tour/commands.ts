@@ -4,7 +4,7 @@ import { median } from "../measure";
 
 const notTimed = {
   "runs until it is ended": ["daemon run", "mcp"],
-  "is timed with a fleet": ["join", "revoke", "release", "move", "drain", "clear"].map((verb) => `fleet ${verb}`),
+  "needs a second machine": ["join", "revoke", "release", "move", "drain", "clear"].map((verb) => `fleet ${verb}`),
   "needs an installed release": ["update", "rollback", "self-check"],
   "needs a service manager": ["start", "stop", "restart"].map((verb) => `service ${verb}`),
   "needs a browser, or a model's findings": ["web revoke", "learn undo"],

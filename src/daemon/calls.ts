@@ -4,7 +4,7 @@ import { Topic } from "../common/async";
 import { errorStatuses, MusterError, messageOf } from "../common/errors";
 import { limits } from "../common/limits";
 import { oneLine } from "../common/text";
-import { isDiskFull } from "../store/patient-writes";
+import { diskFullAdvice, isDiskFull } from "../store/patient-writes";
 import type { Features } from "./features";
 import { isGrantable } from "./operations";
 
@@ -91,8 +91,7 @@ export class Calls {
     if (error instanceof MusterError) return as(error.kind, error.message);
     if (error instanceof ORPCError && error.cause instanceof ValidationError)
       return as("usage", describeInvalid(error.cause));
-    if (isDiskFull(error))
-      return as("failure", `The disk is full. Make room for ${this.features.paths.state}, then try again.`);
+    if (isDiskFull(error)) return as("failure", diskFullAdvice(this.features.paths.state));
     this.features.log.failure(operation)(error);
     return as("failure", `${oneLine(messageOf(error), 400)}. Try again; \`muster logs\` has more.`);
   }

@@ -7,6 +7,7 @@ import { overridesIn } from "../config/overrides";
 import { linkExecutable, linkSocketFolder, type Paths } from "../config/paths";
 import { takeLock } from "../host/libc";
 import { Log } from "../host/log";
+import { diskFullAdvice, isDiskFull } from "../store/patient-writes";
 import { followRewired } from "../upkeep/rewire";
 import { Calls } from "./calls";
 import { buildFeatures, type Features } from "./features";
@@ -14,6 +15,8 @@ import { replayMissedHooks } from "./missed-hooks";
 import { settleRestored } from "./restored";
 import { buildRouter } from "./router";
 import { serve } from "./server";
+
+type Purpose = { isForStopping?: boolean };
 
 function followConfig({ config, log, events, login }: Features): void {
   const { log_level: pinned } = overridesIn(process.env);
@@ -46,7 +49,12 @@ function afterFirstFrame(calls: Calls, startTheRest: () => void): void {
 }
 
 /** Runs the daemon in this process. Resolves to true once it serves, or to false if another holds the lock. */
-export async function runDaemon(paths: Paths, purpose: { isForStopping?: boolean }): Promise<boolean> {
+export const runDaemon = (paths: Paths, purpose: Purpose): Promise<boolean> =>
+  startDaemon(paths, purpose).catch((error) => {
+    throw isDiskFull(error) ? new MusterError(diskFullAdvice(paths.state)) : error;
+  });
+
+async function startDaemon(paths: Paths, purpose: Purpose): Promise<boolean> {
   try {
     mkdirSync(paths.run, { recursive: true, mode: 0o700 });
     chmodSync(paths.run, 0o700);

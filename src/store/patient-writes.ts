@@ -6,6 +6,8 @@ const retryMs = 500;
 export const isDiskFull = (error: unknown): boolean =>
   ["SQLITE_FULL", "ENOSPC", "EDQUOT"].includes(codeOf(error) ?? "");
 
+export const diskFullAdvice = (folder: string): string => `The disk is full. Make room for ${folder}, then try again.`;
+
 /** Makes each write at once or, on a full disk, as soon as there is room. */
 export class PatientWrites {
   private readonly timers = new Timers();
