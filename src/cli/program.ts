@@ -1,9 +1,9 @@
 import { Command, CommanderError } from "commander";
 import { build } from "../common/build";
 import { MusterError, messageOf } from "../common/errors";
-import { harmless } from "../common/text";
+import { harmless, sentence } from "../common/text";
 import { write } from "../host/output";
-import { print, wantsJson } from "./output";
+import { print, wantsJson, warn } from "./output";
 
 const daemonGroup = async () => (await import("./daemon-commands")).addDaemonCommands;
 const groups: (() => Promise<(program: Command, args: string[]) => void>)[] = [
@@ -35,8 +35,8 @@ const groups: (() => Promise<(program: Command, args: string[]) => void>)[] = [
 ];
 
 function showError(text: string, asJson: boolean): void {
-  const message = harmless(text);
-  write(asJson ? `${JSON.stringify({ error: message })}\n` : `muster: ${message}\n`, 2);
+  if (asJson) write(`${JSON.stringify({ error: harmless(text) })}\n`, 2);
+  else warn(text);
 }
 
 function addCommonOptions(command: Command): void {
@@ -57,7 +57,7 @@ export async function buildProgram(args: string[]): Promise<Command> {
       writeOut: (text) => write(text),
       outputError: (text) => {
         const cause = text.replace(/^error: /, "").trimEnd();
-        showError(asJson ? `${cause.replace(/\.$/, "")}. ${usageHint}` : `${cause}\n${usageHint}`, asJson);
+        showError(asJson ? `${sentence(cause)} ${usageHint}` : `${cause}\n${usageHint}`, asJson);
       },
     })
     .exitOverride();

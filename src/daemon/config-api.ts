@@ -3,7 +3,7 @@ import { agentChoices, agentNames, findAgent } from "../agents/registry";
 import { operation } from "../api/operation";
 import { MusterError, messageOf } from "../common/errors";
 import { oneLine } from "../common/text";
-import { terminalTheme } from "../common/theme";
+import { type Theme, terminalTheme } from "../common/theme";
 import { effectiveConfig } from "../config/effective";
 import { type Overrides, variableFor } from "../config/overrides";
 import { type Settings, tables } from "../config/schema";
@@ -14,6 +14,8 @@ import { specSchema } from "../sessions/schema";
 import type { Features } from "./features";
 
 type Parts = Pick<Features, "paths" | "config" | "launcher">;
+
+const themeNames = (themes: Theme[]): string[] => [terminalTheme, ...themes.map(({ name }) => name)];
 
 function workdayProblems({ orchestrator = "none", setup }: WorkdaySettings): string[] {
   const unless = (key: string, name: string, isAble: (agent: ReturnType<typeof findAgent>) => unknown) => {
@@ -39,7 +41,7 @@ export function preferences({ paths, config }: Parts, overrides: Overrides) {
   const pinnedBy: Partial<Record<keyof Settings, string>> = Object.fromEntries(
     Object.keys(overrides).map((key) => [key, variableFor(key)]),
   );
-  if (settings.theme !== terminalTheme && !themes.some(({ name }) => name === settings.theme)) {
+  if (!themeNames(themes).includes(settings.theme)) {
     const source = pinnedBy.theme ?? `${paths.config}: theme`;
     problems.push(`${source}: there is no theme called "${oneLine(settings.theme)}". Press t in the UI to pick one.`);
   }
@@ -61,7 +63,7 @@ export function configApi(parts: Parts) {
   const { paths, config, launcher } = parts;
 
   function checkTheme(wanted: string): void {
-    const names = [terminalTheme, ...loadThemes(paths.themes).themes.map(({ name }) => name)];
+    const names = themeNames(loadThemes(paths.themes).themes);
     if (!names.includes(word.parse(wanted)))
       throw new MusterError(
         `There is no theme called "${oneLine(wanted)}". Choose from: ${names.join(", ")}.`,

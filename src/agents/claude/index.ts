@@ -56,12 +56,11 @@ function launch(request: LaunchRequest): Launch {
 
 async function holderOf(conversationId: string, env: Environment): Promise<number | undefined> {
   for (const file of filesMatching(join(home(env), "sessions"), "*.json")) {
-    const pid = Number.parseInt(basename(file), 10);
-    // A killed agent leaves its file behind, and its pid may have gone to another program.
-    if (!/claude/i.test(commandLineOf(pid))) continue;
-    // One that is quitting removes its file.
+    // An agent that is quitting removes its file.
     const state = await readFile(file, "utf8").catch(() => "");
-    if (state.includes(`"${conversationId}"`)) return pid;
+    const pid = Number.parseInt(basename(file), 10);
+    // A killed one leaves it behind, and its pid may have gone to another program.
+    if (state.includes(`"${conversationId}"`) && /claude/i.test(commandLineOf(pid))) return pid;
   }
   return undefined;
 }
