@@ -23,6 +23,8 @@ import { fetchPull, PullReader } from "./pulls";
 import { feedbackOf } from "./reviews";
 import { type GiteaPull, giteaPull, isDraft, login, outlineOf, withoutDraftPrefix } from "./shapes";
 
+const recheckMs = 5000;
+
 const mergeSettings = z.object({
   allow_merge_commits: z.boolean(),
   allow_squash_merge: z.boolean(),
@@ -100,18 +102,24 @@ export function giteaForge(host: Host, token: () => Promise<string>): Forge {
       const settings = await get(api, mergeSettings, repoPath(ref.repo));
       const { allow_merge_commits: merge, allow_squash_merge: squash, allow_rebase: rebase } = settings;
       const how = { Do: allowedMethod(ref, method, { merge, squash, rebase }), head_commit_id: sha };
-      try {
-        await api.call("POST", `${repoPath(ref.repo)}/pulls/${ref.number}/merge`, how);
-      } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
-        const pull = await fetchPull(api, ref);
-        if (pull.head.sha !== sha) throw headMoved(ref, sha);
-        // An earlier try may have gone through with its answer lost.
-        if (pull.merged) return;
-        if (pull.state === "closed") throw notMerged(ref, "it is closed. Reopen it first");
-        if (isDraft(pull)) throw notMerged(ref, "it is a draft. Mark it ready first");
-        const problem = pull.mergeable ? error.reason : `it conflicts with ${pull.base.ref}, or is being rechecked`;
-        throw notMerged(ref, `${problem}. See what it needs at ${pull.html_url}`);
+      for (const end = Date.now() + recheckMs; ; await Bun.sleep(500)) {
+        try {
+          await api.call("POST", `${repoPath(ref.repo)}/pulls/${ref.number}/merge`, how);
+          return;
+        } catch (error) {
+          if (!(error instanceof Refusal)) throw error;
+          const pull = await fetchPull(api, ref);
+          if (pull.head.sha !== sha) throw headMoved(ref, sha);
+          // An earlier try may have gone through with its answer lost.
+          if (pull.merged) return;
+          if (pull.state === "closed") throw notMerged(ref, "it is closed. Reopen it first");
+          if (isDraft(pull)) throw notMerged(ref, "it is a draft. Mark it ready first");
+          // A recheck begins a moment after the base has moved, so one can start between the last read and the merge.
+          const mayBeRechecked = !pull.mergeable || /try again later/i.test(error.reason);
+          if (mayBeRechecked && Date.now() < end) continue;
+          const problem = pull.mergeable ? error.reason : `it conflicts with ${pull.base.ref}, or is being rechecked`;
+          throw notMerged(ref, `${problem}. See what it needs at ${pull.html_url}`);
+        }
       }
     },
   };
