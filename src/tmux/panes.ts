@@ -1,3 +1,4 @@
+import { Timers } from "../common/async";
 import { endProcessGroup, sendSignal } from "../host/processes";
 import type { Environment } from "../host/run";
 import { TmuxGone } from "./control";
@@ -46,6 +47,11 @@ const paneFormat =
   "#{session_name} #{@muster-session} #{@muster-launch} #{pane_id} #{pane_pid} #{window_activity} #{@muster-size} #{pane_dead} #{pane_dead_status} #{pane_dead_signal}";
 const stopGraceMs = 5000;
 
+// When a program ends, tmux drops what it has not yet read, unless the pane is piped. A pipe costs a process and a copy
+// of all output, so it covers only the start, where a failing program has nothing else to show.
+const briefReader = "exec head -c 65536";
+const pipedMs = 10_000;
+
 // tmux would start in HOME if the folder were gone. Without TMUX, a bare `tmux` in the pane cannot reach this server.
 const launcher = 'cd -- "$1" || exit; SHELL=$2; shift 2; unset TMUX TMUX_PANE OLDPWD; exec "$@"';
 
@@ -53,6 +59,7 @@ const launcher = 'cd -- "$1" || exit; SHELL=$2; shift 2; unset TMUX TMUX_PANE OL
 export class Panes {
   private bySession = new Map<string, Pane>();
   private readonly starting = new Map<string, { server: TmuxServer }>();
+  private readonly unpiping = new Timers();
   /** False from losing tmux until the next look at it. */
   isCurrent = false;
 
@@ -134,7 +141,10 @@ export class Panes {
       // From now on only the daemon sizes it, and no client does just by attaching.
       ["resize-window", "-t", target, ...size],
       ["link-window", "-d", "-s", target, "-t", `=${hub}:`],
+      ["pipe-pane", "-t", target, briefReader],
     );
+    // By then the pane, or tmux, may be gone.
+    this.unpiping.set(session, pipedMs, () => server.run(["pipe-pane", "-t", target]).catch(() => {}));
     const [id = "", pid] = created.split(" ");
     this.bySession.set(session, {
       session,

@@ -85,15 +85,27 @@ describe("a session", () => {
 
   test("that quits leaves an exited row with its last screen, also after a reboot", async () => {
     await using world = new World();
-    // Under load, tmux can miss what a program writes in the instant before it ends.
-    await world.shell("a", "--", "sh", "-c", "echo last words; until [ -e ../go ]; do sleep 0.05; done; exit 3");
-    await world.shows("a", "last words");
-    world.write("go", "");
+    await world.shell("a", "--", "sh", "-c", "echo last words; exit 3");
     expect(await world.reach("a", "exited")).toMatchObject({ reason: "exited with code 3: last words", pid: null });
     await world.killDaemon();
     world.tmux("kill-server");
     expect((await world.session("a")).status).toBe("exited");
     expect(await world.screen("a")).toContain("last words");
+  });
+
+  test("that fails as it starts keeps its last words, though tmux was busy just then", async () => {
+    await using world = new World();
+    const failing = "until [ -e ../go ]; do sleep 0.05; done; seq 1000; echo Error: no licence; exit 3";
+    const { pid } = await world.shell("a", "--", "sh", "-c", failing);
+    const tmuxPid = Number(world.tmux("display-message", "-p", "#{pid}"));
+    process.kill(tmuxPid, "SIGSTOP");
+    try {
+      world.write("go", "");
+      await until(() => !isAlive(pid));
+    } finally {
+      process.kill(tmuxPid, "SIGCONT");
+    }
+    expect((await world.reach("a", "exited")).reason).toBe("exited with code 3: Error: no licence");
   });
 
   test("that ignores SIGTERM is still stopped", async () => {
