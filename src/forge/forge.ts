@@ -119,3 +119,6 @@ export class Unreachable extends MusterError {
     super(message);
   }
 }
+
+/** How long a merge waits while the forge works out anew whether the pull request can be merged. */
+export const recheckMs = 10_000;

@@ -1,4 +1,4 @@
-import type { Pull } from "../forge/forge";
+import { type Pull, recheckMs } from "../forge/forge";
 import type { Checkout } from "../git/checkouts";
 import type { Repo } from "../repos/store";
 import { summaryOf } from "./plan";
@@ -15,8 +15,6 @@ export type Subject = { work: Work; repo: Repo; checkout: Checkout };
 
 /** `again` if the forge now has something new to say. */
 export type Outcome = Standing & { again?: boolean };
-
-const recheckMs = 10_000;
 
 /** The forge is working out whether it can be merged, as it does whenever the base moves. */
 export const isBeingRechecked = (pull: Pull | null | undefined): boolean =>

@@ -98,6 +98,17 @@ describe.skipIf(!giteaProgram).concurrent("against Gitea", () => {
     expect(error.message).toMatch(/was not merged: .*not allowed/);
   });
 
+  test("a merge waits out a recheck", async () => {
+    const { stage, ref, forge, read, reach } = await setUp();
+    await reach("yes");
+    const { headSha: sha } = await read();
+    const { id } = await stage.as("owner", "GET", `/pulls/${ref.number}`);
+    gitea.setRechecking(id, true);
+    const ending = Bun.sleep(2000).then(() => gitea.setRechecking(id, false));
+    await Promise.all([forge.merge(ref, { sha, method: "merge" }), ending]);
+    expect((await read()).state).toBe("merged");
+  });
+
   test("a merged pull request keeps the name of its deleted branch", async () => {
     const { stage, ref, forge, read, reach } = await setUp();
     await reach("yes");

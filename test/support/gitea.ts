@@ -1,5 +1,6 @@
 // A real Gitea on a loopback port, with all of its files in one temporary folder.
 
+import { Database } from "bun:sqlite";
 import { chownSync, copyFileSync, linkSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -109,6 +110,13 @@ export async function startGitea() {
     return { slug, cloneUrl: `http://owner:${tokens.owner}@127.0.0.1:${port}/${slug}.git` };
   }
 
+  /** A real recheck is too brief to be met on purpose. */
+  function setRechecking(pullId: number, isRechecking: boolean): void {
+    using db = new Database(join(dir, "data/gitea.db"), { readwrite: true });
+    db.run("PRAGMA busy_timeout = 20000");
+    db.run("UPDATE pull_request SET status = ? WHERE id = ?", [isRechecking ? 1 : 2, pullId]);
+  }
+
   try {
     const isUp = () =>
       fetch(`${url}/api/healthz`).then(
@@ -130,5 +138,5 @@ export async function startGitea() {
     await stop();
     throw error;
   }
-  return { url, tokens, api, submit, createRepo, stop };
+  return { url, tokens, api, submit, createRepo, setRechecking, stop };
 }

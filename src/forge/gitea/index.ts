@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { MusterError } from "../../common/errors";
 import { commitShape, commitsPath, mostCommits } from "../commits";
-import type { Forge, Host, Slug } from "../forge";
+import { type Forge, type Host, recheckMs, type Slug } from "../forge";
 import { get, isSlug, nullOn, Refusal, repoPath } from "../rest";
 import {
   allowedMethod,
@@ -22,8 +22,6 @@ import { giteaDesk } from "./desk";
 import { fetchPull, PullReader } from "./pulls";
 import { feedbackOf } from "./reviews";
 import { type GiteaPull, giteaPull, isDraft, login, outlineOf, withoutDraftPrefix } from "./shapes";
-
-const recheckMs = 5000;
 
 const mergeSettings = z.object({
   allow_merge_commits: z.boolean(),
