@@ -41,8 +41,11 @@ export class Devices extends Documents<Device> {
   }
 
   mint({ minutes, ...wish }: Omit<Link, "expiresAt"> & { minutes: number }) {
-    if (this.all().length >= mostDevices)
-      throw new MusterError(`${mostDevices} devices are paired. Revoke some with \`muster web revoke\` first.`);
+    for (const [key, { expiresAt }] of this.links) if (expiresAt < Date.now()) this.links.delete(key);
+    if (this.all().length + this.links.size >= mostDevices)
+      throw new MusterError(
+        `${mostDevices} devices are paired, or have a link. Revoke some with \`muster web revoke\`, or let a link expire.`,
+      );
     const [token, expiresAt] = [newSecret(), Date.now() + minutes * minuteMs];
     this.links.set(digest(token), { ...wish, expiresAt });
     return { token, expiresAt };

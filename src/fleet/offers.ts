@@ -17,7 +17,8 @@ export type OfferParts = { repos: Repos; launcher: Launcher; trust: Trust };
 
 const places = z.array(z.object({ name: plainName.optional(), dir: argument.startsWith("/") })).default([]);
 const cap = z.int().min(0).max(1000).optional();
-const mostNames = 1000;
+// A machine tells of at most 1,000, and adds labels of its own.
+const mostNames = 997;
 
 export const offerChanges = z.object({
   agents: z.array(z.string()).default([]),
@@ -82,12 +83,8 @@ export async function changeOffers(
     add(offers.folders, name, usableFolder(dir, "Give a folder that exists."));
   for (const { name, dir } of changes.repos)
     add(offers.repos, name, topOf((await repos.configure({ dir }, {}, { dryRun: true })).gitDir));
-  if (
-    [offers.labels, Object.keys(offers.repos), Object.keys(offers.folders)].some(
-      ({ length }) => length >= mostNames - 2,
-    )
-  )
-    throw new MusterError(`A machine offers fewer than ${mostNames} of each kind. Leave some out.`);
+  if ([offers.labels, Object.keys(offers.repos), Object.keys(offers.folders)].some(({ length }) => length > mostNames))
+    throw new MusterError(`A machine offers at most ${mostNames} of each kind. Leave some out.`);
   if (dryRun) return offers;
 
   for (const { dir } of changes.repos) await repos.configure({ dir });

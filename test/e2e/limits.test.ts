@@ -1,7 +1,10 @@
 // The refusals of docs/limits.md that no feature's own test meets.
 import { Database } from "bun:sqlite";
 import { afterAll, beforeAll, expect, test } from "bun:test";
+import { once } from "node:events";
 import { truncateSync } from "node:fs";
+import { createConnection } from "node:net";
+import { protocol } from "../../src/api/wire";
 import { dial } from "../../src/client/connection";
 import { limits } from "../../src/common/limits";
 import { pathsIn } from "../../src/config/paths";
@@ -32,6 +35,14 @@ const screen = (text: string) => [
   "--screen",
   world.write(`screen-${text.length}`, text),
 ];
+
+/** Returns its number. */
+function storeEvent(bytes: number): number {
+  using store = new Database(world.path("muster/muster.db"));
+  store.run("PRAGMA busy_timeout = 10000");
+  const body = JSON.stringify({ type: "large", text: long(bytes) });
+  return Number(store.run("INSERT INTO events (at, body) VALUES ('', ?)", [body]).lastInsertRowid);
+}
 
 test.each([
   ["a timeout", ["wait", "a", "--for", "idle", "--timeout", "2073601"], "0 to 2073600"],
@@ -65,6 +76,8 @@ test.each([
   ["a device's name", ["web", "pair", "--name", long(61), "--dry-run"], /name.*60/],
   ["a link's life", ["web", "pair", "--minutes", "61", "--dry-run"], "at most 60"],
   ["a request's prompt", ["fleet", "request", "r", "--prompt", long(65_537)], "is too long"],
+  ["its labels", ["fleet", "request", "r", ...times(21, "--label", "gpu")], /labels.*20/],
+  ["its options", ["fleet", "request", "r", ...times(21, "--option", "fast")], /options.*20/],
   ["an invite's life", ["fleet", "invite", "m", "--minutes", "10081"], /minutes.*10080/],
 ])("%s is refused past its limit, which is named", async (_, args, words) => {
   expect(await world.refusal(...args)).toMatch(words);
@@ -121,6 +134,23 @@ test("a browser is held to its sockets, the size and rate of its calls, and its 
   expect(served).toBe(1200 - sockets.length);
 });
 
+test("a browser that types too fast is cut off", async () => {
+  const { id } = await world.shell("typed", "--", "sh", "-c", "stty raw -echo; exec cat >/dev/null");
+  const terminal = await (await pairByHand(world)).open(`/terminal?session=${id}`);
+  await once(terminal, "message");
+  expect(terminal.readyState).toBe(WebSocket.OPEN);
+  terminal.send(Buffer.alloc(4 * 1024 ** 2 + 1, "x"));
+  await until(() => terminal.readyState === WebSocket.CLOSED);
+  expect((await world.session("typed")).pid).toBeNumber();
+  await world.muster("rm", "typed");
+});
+
+test("links count as devices, so no more than 100 can be paired", async () => {
+  const paired = (await world.muster("web", "devices")).length;
+  for (let count = paired; count < 100; count++) await connection.api.web.pair({});
+  expect(await world.refusal("web", "pair")).toContain("100 devices");
+});
+
 test("a call that is too large is refused by name, and its connection goes on", async () => {
   const { api } = connection;
   // The limit is in bytes, and each of these takes two.
@@ -130,12 +160,36 @@ test("a call that is too large is refused by name, and its connection goes on", 
 });
 
 test("an answer may be larger than a call", async () => {
-  using store = new Database(world.path("muster/muster.db"));
-  store.run("PRAGMA busy_timeout = 10000");
-  const body = JSON.stringify({ type: "large", text: long(limits.frameBytes + 1024 ** 2) });
-  const { lastInsertRowid } = store.run("INSERT INTO events (at, body) VALUES ('', ?)", [body]);
-  const [event] = await connection.api.events.list({ after: Number(lastInsertRowid) - 1 });
+  const [event] = await connection.api.events.list({ after: storeEvent(limits.frameBytes + 1024 ** 2) - 1 });
   expect(event.type).toBe("large");
+});
+
+test("a client that stops reading is disconnected, and the others go on", async () => {
+  const stalled = createConnection(pathsIn(world.state).socket).on("error", () => {});
+  stalled.write(`${JSON.stringify({ protocol, overrides: {} })}\n`);
+  await once(stalled, "data");
+  stalled.pause();
+  const after = storeEvent(4 * 1024 ** 2) - 1;
+  let asked = 0;
+  await until(() => {
+    stalled.write(`${JSON.stringify({ i: String(++asked), p: { u: "/events/list", b: { json: { after } } } })}\n`);
+    return stalled.destroyed;
+  });
+  expect(asked).toBeGreaterThan(limits.backlogBytes / (4 * 1024 ** 2));
+  expect(await connection.api.sessions.list()).toMatchObject([{ name: "a" }]);
+});
+
+test("a command under [[on]] runs 120 times in a minute, and no more", async () => {
+  await using own = new World();
+  own.configure(`[[on]]\nevent = "section.*"\nrun = "echo >> ~/runs"\n`);
+  await own.muster("ls");
+  const { api, close } = await dial(pathsIn(own.state).socket);
+  await Promise.all(Array.from({ length: 130 }, (_, number) => api.layout.addSection({ name: `n${number}` })));
+  close();
+  await until(() => own.file("runs")?.length >= 120);
+  expect((await own.run(["logs"])).stdout).toContain("runs too often");
+  await own.muster("down");
+  expect(own.file("runs")).toHaveLength(120);
 });
 
 test("a plugin's folder that is too large is not copied", async () => {

@@ -10,6 +10,7 @@ test("a changed proposal voids the old id, and two approvals at once post once",
   const first = await world.muster("propose", "slack", "#general", "first words");
   expect((await world.muster("propose", "slack", "#general", "first words")).id).toBe(first.id);
   expect(await world.refusal("propose", "command", "echo \u202ehidden")).toContain("invisible");
+  expect(await world.refusal("propose", "slack", "#general", "x".repeat(4001))).toContain("at most 4000");
   expect(await world.refusal("propose", "slack", "#general", `it is ${slack.env.MUSTER_SLACK_TOKEN}`)).toContain(
     "one of your tokens",
   );
