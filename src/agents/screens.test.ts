@@ -96,3 +96,15 @@ test("a stray character beyond the cursor is no part of the draft, but one befor
   const draft = (x) => read("codex", { text: "\n› ok      *\n\n  model · ~/repo", cursor: { x, y: 1 } }).composer.text;
   expect([draft(4), draft(11)]).toEqual(["ok", "ok      *"]);
 });
+
+test("a dim suggestion is no draft, but the same words are when typed, and so is what it completes", () => {
+  const fresh = saved("codex", "fresh-120x40.ansi");
+  const draft = (line) => read("codex", { text: fresh.replace("\x1b[2mAsk Codex to do anything", line) }).composer.text;
+  const lines = [
+    "\x1b[2mrun the tests\x1b[0m",
+    "\x1b[7mr\x1b[0;2mun the tests",
+    "run the tests",
+    "run \x1b[2mthe tests",
+  ];
+  expect(lines.map(draft)).toEqual(["", "", "run the tests", "run"]);
+});

@@ -1,3 +1,4 @@
+import { Database } from "bun:sqlite";
 import { afterAll, describe, expect, test } from "bun:test";
 import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -71,6 +72,38 @@ describe.each(allAgents().filter(({ transcript }) => transcript))("transcripts o
     });
     await fc.assert(property, { ...fuzzing, numRuns: Math.ceil(fuzzing.numRuns / 3) });
   });
+});
+
+test("OpenCode's rows are followed once each, and a scan misses none, whenever they are read and rewritten", async () => {
+  const { transcript } = findAgent("opencode");
+  const source = { file: join(dir, "opencode.db"), id: "ours" };
+  using db = new Database(source.file);
+  db.run(`PRAGMA synchronous = OFF; CREATE TABLE message (id PRIMARY KEY, session_id, time_updated, data);
+    CREATE TABLE part (id PRIMARY KEY, message_id, session_id, time_updated, data);
+    INSERT INTO message VALUES ('m', 'ours', 1, '{"role":"user","time":{"created":1798802553237}}')`);
+  const write = fc.record({ row: fc.nat(3), session: fc.constantFrom("ours", "ours", "other"), laterMs: fc.nat(2) });
+  const property = fc.asyncProperty(fc.array(fc.array(write, { maxLength: 4 }), { maxLength: 5 }), async (batches) => {
+    db.run("DELETE FROM part");
+    let [at, count, followed, scanned] = [1, 0];
+    for (const batch of batches) {
+      const rows = new Map();
+      for (const { row, session, laterMs } of batch) {
+        at += laterMs;
+        const [id, text] = [`${session} ${row}`, `words ${count++}`];
+        const data = JSON.stringify({ type: "text", text });
+        db.run("INSERT OR REPLACE INTO part VALUES (?, 'm', ?, ?, ?)", [id, session, at, data]);
+        if (session === "ours") rows.set(id, { text, at });
+      }
+      const textsOf = (list) => list.map(({ text }) => text).sort();
+      // The follower passes over what shares a millisecond with its last row, as a repeat would confirm a message twice.
+      const later = [...rows.values()].filter((row) => row.at > (followed?.cursor.offset ?? 0));
+      followed = await readTranscript(transcript, source, followed?.cursor, 0);
+      [scanned] = readOnwards(transcript, source, scanned?.cursor);
+      expect(textsOf(followed.entries)).toEqual(textsOf(later));
+      expect(textsOf(scanned.entries)).toEqual(expect.arrayContaining(textsOf([...rows.values()])));
+    }
+  });
+  await fc.assert(property, { ...fuzzing, numRuns: Math.ceil(fuzzing.numRuns / 3) });
 });
 
 test("a long line is read whole, and one past the limit costs only itself", () => {
