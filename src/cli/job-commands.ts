@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { connect } from "../client/connect";
 import { timeInWords } from "../client/wording";
 import { MusterError } from "../common/errors";
-import { oneLine } from "../common/text";
+import { oneLine, sentence } from "../common/text";
 import type { Api } from "../daemon/api-types";
 import { messageText } from "./input";
 import { addLaunchOptions, dryRunOption, type LaunchOptions } from "./options";
@@ -139,7 +139,7 @@ export function addJobCommands(program: Command): void {
     .option(...dryRunOption)
     .action(async (job: string, { dryRun }: Options, command: Command) => {
       const run = await (await jobs()).run({ job, dryRun });
-      if (run.outcome === "failed") throw new MusterError(`"${run.name}" failed: ${run.detail.replace(/\.$/, "")}.`);
+      if (run.outcome === "failed") throw new MusterError(sentence(`"${run.name}" failed: ${run.detail}`));
       print(command, run, () =>
         dryRun ? `Would run "${run.name}".` : `"${run.name}": ${[run.outcome, run.detail].filter(Boolean).join(", ")}.`,
       );

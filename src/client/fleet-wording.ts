@@ -1,4 +1,5 @@
 // The fleet, as the CLI and both UIs put it.
+import { sentence } from "../common/text";
 import type { Api } from "../daemon/api-types";
 
 type Result<Name extends keyof Api["fleet"]> = Awaited<ReturnType<Api["fleet"][Name]>>;
@@ -9,7 +10,7 @@ export const placeInWords = ({ place }: RequestRow): string =>
   "repo" in place ? `${place.repo}${place.ref ? ` at ${place.ref}` : ""}` : `folder ${place.folder}`;
 
 export function describeRequest({ name, state, machine, reason }: RequestRow): string {
-  if (state === "waiting") return `"${name}" waits for a machine${reason ? `: ${reason.replace(/\.$/, "")}` : ""}.`;
+  if (state === "waiting") return sentence(`"${name}" waits for a machine${reason ? `: ${reason}` : ""}`);
   return `"${name}" is ${state} on ${machine}${reason?.startsWith("queued") ? `, and is ${reason}` : ""}.`;
 }
 

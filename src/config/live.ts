@@ -26,6 +26,8 @@ import { configTemplate } from "./template";
 
 // Editors save in several steps, some of which leave the file empty or absent.
 const saveSettleMs = 50;
+/** Those whose keys can be set by name. */
+const plainTables = ["workday", "alerts", "budget", "learning"];
 
 /** The config file as it is now or, while that is broken, as it last was good. */
 export class LiveConfig {
@@ -67,8 +69,9 @@ export class LiveConfig {
 
   /** Changes one setting in the file, keeping the rest as it is written. */
   set(key: string, value: unknown): void {
-    const [, table, inner] = /^(workday|alerts|budget|learning)\.(\w+)$/.exec(key.toLowerCase()) ?? [];
-    const text = table && inner ? this.withInner(table, inner, value) : this.withOuter(key, value);
+    const [, table = "", inner] = /^(\w+)\.(\w+)$/.exec(key.toLowerCase()) ?? [];
+    const text =
+      inner && plainTables.includes(table) ? this.withInner(table, inner, value) : this.withOuter(key, value);
     parseConfig(this.schema, text, this.paths.config);
     replaceFile(this.paths.config, text);
     this.reload();
@@ -92,7 +95,7 @@ export class LiveConfig {
     const checked = known.find(([name]) => name === key)?.[1].safeParse(value);
     if (!checked)
       throw new MusterError(
-        `${oneLine(key)} is not a setting. Choose from: ${known.map(([name]) => name).join(", ")}; or TABLE.KEY for workday, alerts, budget or learning.`,
+        `${oneLine(key)} is not a setting. Choose from: ${known.map(([name]) => name).join(", ")}; or TABLE.KEY for one of ${plainTables.join(", ")}.`,
         "usage",
       );
     if (checked.error)

@@ -1,5 +1,5 @@
 import { messageOf } from "../common/errors";
-import { oneLine } from "../common/text";
+import { oneLine, sentence } from "../common/text";
 import { ownScope } from "./own-scope";
 import { type Environment, run } from "./run";
 
@@ -32,7 +32,7 @@ export async function keepAwake(seconds: number, env: Environment): Promise<stri
   const scope = ownScope("Muster keeps the machine awake", env);
   let refusal = await start(scope);
   if (refusal && scope.length > 0) refusal = await start([]);
-  return refusal && `${name} failed: ${refusal.replace(/\.$/, "")}. ${instead}`;
+  return refusal && `${name} failed: ${sentence(refusal)} ${instead}`;
 }
 
 /**

@@ -9,7 +9,7 @@ import type { Monitor } from "../sessions/monitor";
 import type { SessionStore } from "../sessions/store";
 import type { Tracker } from "../sessions/tracker";
 import type { SessionViews } from "../sessions/views";
-import { TmuxGone } from "../tmux/control";
+import { TmuxGone, unlessTmuxGone } from "../tmux/control";
 import type { Panes } from "../tmux/panes";
 import { Handovers } from "./handovers";
 import { nextStep, type Step, type Target, timing } from "./plan";
@@ -126,7 +126,7 @@ export class Courier {
       try {
         while (this.stale.delete(sessionId)) await this.attend(sessionId);
       } catch (error) {
-        if (!(error instanceof TmuxGone)) this.parts.log.failure(`delivering to ${sessionId}`)(error);
+        unlessTmuxGone(this.parts.log.failure(`delivering to ${sessionId}`))(error);
         this.wakeIn(sessionId, retryMs);
       }
       this.running.delete(sessionId);

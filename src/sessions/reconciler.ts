@@ -7,7 +7,7 @@ import { newId, oneLine } from "../common/text";
 import type { LiveConfig } from "../config/live";
 import type { Log } from "../host/log";
 import { hasEnded } from "../host/processes";
-import { TmuxGone } from "../tmux/control";
+import { TmuxGone, unlessTmuxGone } from "../tmux/control";
 import type { Pane, Panes } from "../tmux/panes";
 import type { TmuxServers } from "../tmux/servers";
 import { usableFolder } from "../workspaces/folder";
@@ -121,10 +121,7 @@ export class Reconciler {
   }
 
   private settleLater(id: string): void {
-    this.settle(id).catch((error) => {
-      // Every session is looked at again once tmux is back.
-      if (!(error instanceof TmuxGone)) this.parts.log.failure(`reconciling ${id}`)(error);
-    });
+    this.settle(id).catch(unlessTmuxGone(this.parts.log.failure(`reconciling ${id}`)));
   }
 
   private sweepSoon(): void {

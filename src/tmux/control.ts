@@ -5,6 +5,11 @@ import { type Command, type ControlHandlers, ControlParser, commandLine } from "
 /** The control client went away, so whether the command ran is unknown. */
 export class TmuxGone extends Error {}
 
+/** The loss of tmux is logged once, and every session is looked at again when it is back. */
+export const unlessTmuxGone = (report: (error: unknown) => void) => (error: unknown) => {
+  if (!(error instanceof TmuxGone)) report(error);
+};
+
 type Request = { expected: number; replies: string[]; resolve(replies: string[]): void; reject(error: Error): void };
 
 // The client of a daemon that was killed may wait for ever to hand over its last output, and tmux then stops reading

@@ -1,7 +1,7 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { oneLine, shellJoin } from "../common/text";
+import { oneLine, sentence, shellJoin } from "../common/text";
 import { type Environment, run } from "../host/run";
 import { lastLineOf, runBounded } from "../host/script";
 import type { Outcome } from "./user-command";
@@ -57,9 +57,9 @@ export async function ensureAwsLogin(profile: string, env: Environment): Promise
     const login = await call(loginMs, "sso", "login");
     const last = login.code === 0 ? await check() : login;
     if (last.code === 0) return { isOk: true, text: "Logged in." };
-    const cause = last.isTimedOut ? "it was not finished in time" : oneLine(lastLineOf(last.output)).replace(/\.$/, "");
+    const cause = last.isTimedOut ? "it was not finished in time" : oneLine(lastLineOf(last.output));
     const byHand = shellJoin(["aws", "sso", "login", "--profile", profile]);
-    return { isOk: false, text: `The login failed: ${cause || "aws gave no reason"}. Run \`${byHand}\`.` };
+    return { isOk: false, text: `The login failed: ${sentence(cause || "aws gave no reason")} Run \`${byHand}\`.` };
   }
 
   const stale = await staleCredentials(aws, env);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { sentence } from "../../common/text";
 import type { MergeMethod, PullRef } from "../forge";
 import { Refusal, repoPath } from "../rest";
 import { allowedMethod, headMoved, notMerged, requireCommit } from "../shared";
@@ -79,6 +80,6 @@ export async function merge(api: GithubApi, ref: PullRef, { sha, method }: { sha
   } catch (error) {
     if (!(error instanceof Refusal) || error.status === 403 || error.status === 404) throw error;
     if (error.status === 409) throw headMoved(ref, sha);
-    throw notMerged(ref, `${error.reason.replace(/\.$/, "")}. See what it needs at ${pull.url}`);
+    throw notMerged(ref, `${sentence(error.reason)} See what it needs at ${pull.url}`);
   }
 }
