@@ -4,15 +4,20 @@ import { tmuxProgram, until, type World } from "./world";
 
 export class Terminal {
   private readonly socket: string;
+  private readonly hasMouse: boolean;
 
   constructor(
     private readonly world: World,
     args: string[] = [],
-    { cols = 140, rows = 40, env = {} } = {},
+    { cols = 140, rows = 40, env = {}, hasMouse = false } = {},
   ) {
+    this.hasMouse = hasMouse;
     this.socket = world.path(`outer-${crypto.randomUUID().slice(0, 8)}.sock`);
     const script = 'trap : INT; "$@"; echo "[ended $?]"; exec cat';
-    const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+    // A frame that OpenTUI's thread writes shows a moment before it can be pointed at. Only a test is that quick.
+    const variables = Object.entries(hasMouse ? { ...env, OTUI_STDOUT_THREAD: "false" } : env).map(
+      ([name, value]) => `${name}=${value}`,
+    );
     const start = ["new-session", "-d", "-x", String(cols), "-y", String(rows), "-c", world.repo];
     this.tmux(
       ...[
@@ -83,7 +88,7 @@ export class Terminal {
   }
 
   click(column: number, row: number): void {
-    this.type(mouse(0, column, row) + mouse(0, column, row, "m"));
+    this.point(mouse(0, column, row) + mouse(0, column, row, "m"));
   }
 
   async clickOn(text: string): Promise<void> {
@@ -91,11 +96,11 @@ export class Terminal {
   }
 
   drag(from: [number, number], to: [number, number]): void {
-    this.type(mouse(0, ...from) + mouse(32, from[0] + 1, from[1]) + mouse(32, ...to) + mouse(0, ...to, "m"));
+    this.point(mouse(0, ...from) + mouse(32, from[0] + 1, from[1]) + mouse(32, ...to) + mouse(0, ...to, "m"));
   }
 
   wheel(steps: number, column: number, row: number): void {
-    this.type(mouse(steps < 0 ? 64 : 65, column, row).repeat(Math.abs(steps)));
+    this.point(mouse(steps < 0 ? 64 : 65, column, row).repeat(Math.abs(steps)));
   }
 
   /** Waits until the list has the row with this name selected. */
@@ -130,6 +135,11 @@ export class Terminal {
   /** Like `until`, with the screen in the failure. */
   until(probe, what: unknown = probe) {
     return until(probe, () => `${what} in\n${this.screen}`);
+  }
+
+  private point(reports: string): void {
+    if (!this.hasMouse) throw new Error("Open this terminal with hasMouse.");
+    this.type(reports);
   }
 
   private has(text: string | RegExp): boolean {

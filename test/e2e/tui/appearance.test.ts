@@ -12,7 +12,7 @@ const theme = (accent: string) =>
 
 test("the theme picker previews, reverts and saves", async () => {
   await using world = new World();
-  const tui = await openOn(world, ["a"], { env: truecolor });
+  const tui = await openOn(world, ["a"], { hasMouse: true, env: truecolor });
   const wears = (background: string) => tui.until(() => tui.styled.includes(`48;2;${background}m`), background);
   await wears("10;10;10");
   tui.press("t", "Down");
@@ -53,7 +53,7 @@ test("settings are saved with the file's comments, and one that a variable pins 
   await using world = new World();
   const written = '# Mine\r\nDefault_Agent = "claude" # for now\r\n\r\n# Mine too\r\n[env]\r\nA = "1"\r\n';
   world.configure(written);
-  const tui = await openOn(world, ["a"], { env: { MUSTER_THEME: "nord" } });
+  const tui = await openOn(world, ["a"], { hasMouse: true, env: { MUSTER_THEME: "nord" } });
   await world.muster("section", "add", "S");
   await world.muster("move", "a", "--section", "S");
   tui.press(",", "Right");

@@ -53,7 +53,7 @@ test("keys go only to the focused session; viewing, switching and quitting send 
   await using world = new World();
   for (const name of ["one", "two"])
     await world.shell(name, "--", "sh", "-c", `stty raw -echo; echo screen-${name}; exec cat > ../${name}`);
-  const tui = new Terminal(world);
+  const tui = new Terminal(world, [], { hasMouse: true });
   await tui.shows("screen-one");
   // With no pause, so that the keys arrive before the switch is done.
   tui.type("j\rqd é日本\x03\x11k");

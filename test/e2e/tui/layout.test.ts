@@ -4,7 +4,7 @@ import { until, World } from "../../support/world";
 
 test("keys move the selection, and the wheel scrolls the list without moving it", async () => {
   await using world = new World();
-  const tui = await openOn(world, [..."abcdefg"], { rows: 11 });
+  const tui = await openOn(world, [..."abcdefg"], { hasMouse: true, rows: 11 });
   for (const [key, name] of [
     ["Down", "b"],
     ["j", "c"],
@@ -75,7 +75,7 @@ test("sections are made, filled, reordered, collapsed, renamed and deleted, in s
 test("a session made on a section's header joins it, and its dashboard can be clicked", async () => {
   await using world = new World({ env: { MUSTER_DEFAULT_AGENT: "shell" } });
   await world.muster("section", "add", "日本");
-  const tui = await openOn(world, []);
+  const tui = await openOn(world, [], { hasMouse: true });
   await tui.shows("Empty. Press n");
   tui.type("nin-it\r");
   await tui.selects("in-it");
@@ -90,7 +90,7 @@ test("a session made on a section's header joins it, and its dashboard can be cl
 
 test("tabs are added, cycled, clicked and killed; a busy one behind shows as a dot", async () => {
   await using world = new World({ env: { MUSTER_DEFAULT_AGENT: "shell" } });
-  const tui = await openOn(world, ["a", "z"]);
+  const tui = await openOn(world, ["a", "z"], { hasMouse: true });
   const other = await openOn(world, []);
   tui.press("C-t");
   await tui.shows("New tab in ~/repo");
@@ -158,7 +158,7 @@ test.each([
 
 test("s chooses whether Enter goes full screen, and the divider is dragged and saved", async () => {
   await using world = new World();
-  const tui = await openOn(world, ["a"]);
+  const tui = await openOn(world, ["a"], { hasMouse: true });
   const width = () => world.tmux("list-panes", "-a", "-F", "#{pane_width}", "-f", "#{@muster-session}").split("\n")[0];
   await until(() => width() === "103");
   tui.drag([34, 10], [49, 12]);
@@ -175,7 +175,7 @@ test("s chooses whether Enter goes full screen, and the divider is dragged and s
 
 test("the grid shows four live sessions, or the marked ones, and one message goes to all that are marked", async () => {
   await using world = new World();
-  const tui = await openOn(world, [..."abcde"]);
+  const tui = await openOn(world, [..."abcde"], { hasMouse: true });
   tui.press("v");
   await tui.shows(/a\$.*b\$[\s\S]*c\$.*d\$/);
   await world.deliver("d", "echo live-$((1 + 1))");
@@ -198,7 +198,7 @@ test("the grid shows four live sessions, or the marked ones, and one message goe
 
 test("quick switch and the palette filter as you type", async () => {
   await using world = new World();
-  const tui = await openOn(world, ["alpha", "beta", "betamax"]);
+  const tui = await openOn(world, ["alpha", "beta", "betamax"], { hasMouse: true });
   tui.type("/zzz");
   await tui.shows("Nothing matches");
   await tui.escape("Switch to");

@@ -12,7 +12,7 @@ async function dragOver(tui: Terminal, first: string, last: string) {
 test("a shell's scrollback holds still, is searched, and copies with wrapped lines joined", async () => {
   await using world = new World();
   world.write("text", `BEGIN ${words} 日本 END\nnext line\n`);
-  const tui = await openOn(world, ["a"]);
+  const tui = await openOn(world, ["a"], { hasMouse: true });
   await world.deliver("a", "cat ../text");
   await dragOver(tui, "BEGIN", "next");
   await tui.until(() => tui.clipboard === `BEGIN ${words} 日本 END\nnext`, tui.clipboard);
@@ -54,7 +54,7 @@ test("a shell's scrollback holds still, is searched, and copies with wrapped lin
 test.each(["claude", "codex"])("real %s is scrolled, searched and copied from", async (agent) => {
   await using world = new World({ agents: true });
   await world.muster("new", "a", "--agent", agent);
-  const tui = await openOn(world, [], { rows: 24 });
+  const tui = await openOn(world, [], { hasMouse: true, rows: 24 });
   // The answer is in capitals, to tell it from the prompt that asks for it.
   for (const cue of [`[[shout: begin ${words} end]]`, ...Array(6).fill("[[say: more]]"), "[[shout: last]]"])
     await world.deliver("a", cue);

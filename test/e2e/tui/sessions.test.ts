@@ -50,7 +50,7 @@ test.each([
   await using world = new World({ env: { MUSTER_DEFAULT_AGENT: agent } });
   world.write(`bin/${agent}`, `#!/bin/sh\necho "$PWD $*" > ~/launched\nexec cat\n`, 0o755);
   world.write("other/x", "");
-  const tui = await openOn(world, []);
+  const tui = await openOn(world, [], { hasMouse: true });
   tui.type("na");
   await tui.clickOn("○ continue");
   await tui.clickOn("[ ] Auto-approve");
