@@ -85,7 +85,7 @@ fetch_git() {
   sh "$work/source/scripts/set-up.sh" "$work/version/muster" >&2
 }
 
-# A version's folder appears whole or not at all.
+# A version's program appears whole or not at all.
 fetch() {
   [ ! -x "$root/versions/$name/muster" ] || return 0
   mkdir -p "$root/versions"
@@ -96,8 +96,9 @@ fetch() {
   "fetch_$kind"
   "$work/version/muster" --version >/dev/null || fail "$name does not run on this machine, so nothing was changed."
   sync "$work/version/muster" 2>/dev/null || sync
-  rm -rf "${root:?}/versions/$name"
-  mv "$work/version" "$root/versions/$name"
+  # A fetch can outlive an update that was killed, and by now the next may be using its own.
+  mkdir -p "$root/versions/$name"
+  [ -x "$root/versions/$name/muster" ] || mv -f "$work/version/muster" "$root/versions/$name/muster"
   rm -rf "$work"
 }
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { readFileSync, readlinkSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync, rmSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { buildReleases, filesIn, first, installed, later, plainHome, runInstaller } from "../support/releases";
 import { executable, isAlive, until } from "../support/world";
@@ -161,6 +161,20 @@ test("an update that is killed at each of its steps leaves a working Muster, and
   }
   expect(await world.muster("backup", "ls")).toHaveLength(3);
 }, 180_000);
+
+test("a fetch that has outlived its update leaves alone the version that the next one fetched", async () => {
+  await using world = plainHome();
+  const program = world.path(`.local/share/muster/versions/${later}/muster`);
+  const fetch = () => runInstaller(world, "--fetch", "--from", releases.url);
+  world.write("slow/sync", "#!/bin/sh\nmkdir ~/held || exit 0\nuntil [ -e ~/go ]; do sleep 0.05; done\n", 0o755);
+  world.env.PATH = `${world.path("slow")}:${world.env.PATH}`;
+  const orphan = fetch();
+  await until(() => existsSync(world.path("held")));
+  await fetch();
+  const { ino } = statSync(program);
+  world.write("go", "");
+  expect([(await orphan).code, statSync(program).ino]).toEqual([0, ino]);
+});
 
 test("a session that the new version starts otherwise is restarted once idle; a reshaped store goes back to its backup", async () => {
   await using world = await installed(releases.url, { agents: true });
