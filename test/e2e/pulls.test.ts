@@ -372,10 +372,13 @@ describe.skipIf(!giteaProgram)("tasks against Gitea", () => {
     await world.muster("repo", "set", "dependabot", "on");
     await world.pushAfter(red, 6);
     await world.check("success", { number: 6 });
-    await until(
-      async () => (await Promise.all([4, 5, 6].map((number) => world.isMerged(number)))).every(Boolean),
-      () => world.run(["pr"]).then(JSON.stringify),
-    );
+    // Each merge has Gitea recheck the others, so each gets a wait of its own.
+    for (const count of [1, 2, 3])
+      await until(
+        async () =>
+          (await Promise.all([4, 5, 6].map((number) => world.isMerged(number)))).filter(Boolean).length >= count,
+        () => world.run(["pr"]).then(JSON.stringify),
+      );
     expect((await world.pull(undefined, 2)).note).toContain("#1 for the same library was closed");
     await world.pull(({ note, mergeable }) => note === "a major update waits for you" && mergeable === "yes", 3);
     expect([await world.isMerged(2), await world.isMerged(3), repairs(world).length]).toEqual([false, false, 1]);
@@ -390,5 +393,5 @@ describe.skipIf(!giteaProgram)("tasks against Gitea", () => {
     await world.check("success", { number: 8 });
     await world.entry(/#8 is green, but it has a commit by reviewer/);
     expect([await world.isMerged(7), await world.isMerged(8)]).toEqual([false, false]);
-  });
+  }, 180_000);
 });
