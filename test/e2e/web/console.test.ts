@@ -7,7 +7,7 @@ import { startFakeSlack } from "../../support/fake-slack";
 import { startPushService } from "../../support/push-service";
 import { openOn } from "../../support/terminal";
 import { addConversation } from "../../support/transcripts";
-import { until, World } from "../../support/world";
+import { repeatUntil, until, World } from "../../support/world";
 
 describe.skipIf(!chromiumProgram)("in Chromium", () => {
   let browser: Awaited<ReturnType<typeof launchBrowser>>;
@@ -327,17 +327,18 @@ describe.skipIf(!chromiumProgram)("in Chromium", () => {
       expect.stringMatching(/^vapid t=/),
     ]);
     const { registrationId } = await registered;
-    await devtools.send("ServiceWorker.deliverPushMessage", {
-      origin: new URL(page.link).origin,
-      registrationId,
-      data: JSON.stringify(notice),
-    });
-    const [worker] = page.context().serviceWorkers();
-    await until(() =>
-      worker.evaluate(async () => {
-        const [notification] = await self.registration.getNotifications();
-        return notification && self.dispatchEvent(new NotificationEvent("notificationclick", { notification }));
-      }),
+    const push = { origin: new URL(page.link).origin, registrationId, data: JSON.stringify(notice) };
+    // Chromium can drop a notification that is listed while it is being shown. A repeat has the same tag, and replaces it.
+    await repeatUntil(
+      () =>
+        page
+          .context()
+          .serviceWorkers()[0]
+          .evaluate(async () => {
+            const [notification] = await self.registration.getNotifications();
+            return notification && self.dispatchEvent(new NotificationEvent("notificationclick", { notification }));
+          }),
+      () => devtools.send("ServiceWorker.deliverPushMessage", push),
     );
     await page.locator("article:focus").getByText("make deploy").waitFor();
 
