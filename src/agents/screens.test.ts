@@ -97,7 +97,7 @@ test("a stray character beyond the cursor is no part of the draft, but one befor
   expect([draft(4), draft(11)]).toEqual(["ok", "ok      *"]);
 });
 
-test("a dim suggestion is no draft, but the same words are when typed, and so is what it completes", () => {
+test("only what is typed is a draft, and no dim suggestion", () => {
   const fresh = saved("codex", "fresh-120x40.ansi");
   const draft = (line) => read("codex", { text: fresh.replace("\x1b[2mAsk Codex to do anything", line) }).composer.text;
   const lines = [
