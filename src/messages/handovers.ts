@@ -13,7 +13,7 @@ const savedMs = 1000;
 
 /**
  * A message that an agent has accepted is at first only in its memory: for a moment or, if it came mid-turn, until
- * that turn ends. If the agent ends meanwhile, the receipt must say so.
+ * that turn ends. If the agent ends meanwhile, the receipt must say so, also when the daemon ends with it.
  */
 export class Handovers {
   private readonly bySession = new Map<string, Set<Message>>();
@@ -24,44 +24,50 @@ export class Handovers {
 
   start(): void {
     const { messages, sessions, monitor } = this.parts;
-    for (const message of messages.deliveredWith(unreadYet)) this.follow(message);
+    for (const message of messages.unsaved(unreadYet)) this.follow(message);
     for (const topic of [sessions.changed, monitor.changed]) topic.on((id) => this.check(id));
+    for (const id of this.bySession.keys()) this.check(id);
   }
 
   add(message: Message): void {
-    const { messages, monitor } = this.parts;
-    const { id, sessionId, progress } = message;
-    messages.settle(message, "delivered", progress?.wasMidTurn ? unreadYet : null);
+    const { messages } = this.parts;
+    if (message.progress?.wasMidTurn) messages.settle(message, "delivered", unreadYet);
+    else messages.deliverUnsaved(message);
     this.follow(message);
-    if (progress?.wasMidTurn) return;
-    this.timers.set(id, savedMs, async () => {
-      const tracker = await monitor.look(sessionId);
-      if (tracker?.pane.launch === progress?.launchId) this.release(message);
-    });
   }
 
   private follow(message: Message): void {
-    this.bySession.set(message.sessionId, (this.bySession.get(message.sessionId) ?? new Set<Message>()).add(message));
-  }
-
-  private release(message: Message): void {
-    const held = this.bySession.get(message.sessionId);
-    if (held?.delete(message) && held.size === 0) this.bySession.delete(message.sessionId);
+    const { id, sessionId, progress } = message;
+    this.bySession.set(sessionId, (this.bySession.get(sessionId) ?? new Set<Message>()).add(message));
+    if (progress?.wasMidTurn) return;
+    this.timers.set(id, savedMs, async () => {
+      const tracker = await this.parts.monitor.look(sessionId);
+      if (tracker?.pane.launch === progress?.launchId) this.release(message, { hasEnded: false });
+      else this.check(sessionId);
+    });
   }
 
   private check(sessionId: string): void {
-    const { messages, sessions, monitor } = this.parts;
+    const { sessions, monitor } = this.parts;
     const session = sessions.get(sessionId);
     for (const message of this.bySession.get(sessionId) ?? []) {
-      const { launchId, wasMidTurn } = message.progress ?? {};
-      const hasEnded = session?.wanted !== "running" || session.exit || session.launch?.id !== launchId;
-      if (!hasEnded && monitor.tracker(sessionId)?.reading.status !== "idle") continue;
-      const how = wasMidTurn ? "took it mid-turn, and ended before that turn did" : "ended just as it took it";
-      this.release(message);
-      this.writes.add(message.id, () => {
-        if (hasEnded) messages.settle(message, "unconfirmed", `the agent ${how}. ${lookFirst}`);
-        else if (wasMidTurn) messages.clearReason(message);
-      });
+      const hasEnded =
+        session?.wanted !== "running" || session.exit !== null || session.launch?.id !== message.progress?.launchId;
+      if (hasEnded || monitor.tracker(sessionId)?.reading.status === "idle") this.release(message, { hasEnded });
     }
+  }
+
+  private release(message: Message, { hasEnded }: { hasEnded: boolean }): void {
+    const { messages } = this.parts;
+    const held = this.bySession.get(message.sessionId);
+    if (!held?.delete(message)) return;
+    if (held.size === 0) this.bySession.delete(message.sessionId);
+    const how = message.progress?.wasMidTurn
+      ? "took it mid-turn, and ended before that turn did"
+      : "ended just as it took it";
+    this.writes.add(message.id, () => {
+      if (hasEnded) messages.settle(message, "unconfirmed", `the agent ${how}. ${lookFirst}`);
+      else messages.markSaved(message);
+    });
   }
 }

@@ -14,6 +14,8 @@ export type Progress = {
   at: number;
   presses: number;
   wasMidTurn: boolean;
+  /** From its delivery until the agent can be taken to have saved it. */
+  isUnsaved?: true;
 };
 
 export type Message = {
@@ -124,15 +126,23 @@ export class MessageStore {
     return row ? fromRow(row) : undefined;
   }
 
-  deliveredWith(reason: string): Message[] {
+  /** Delivered, but so far only in the agent's memory. `reason` is how the receipt says that, if it does. */
+  unsaved(reason: string): Message[] {
     return this.db
-      .query<Row, [string]>(`${selectMessage} WHERE state = 'delivered' AND reason = ?`)
+      .query<Row, [string]>(`${selectMessage} WHERE state = 'delivered' AND (reason = ? OR progress ->> 'isUnsaved')`)
       .all(reason)
       .map(fromRow);
   }
 
-  clearReason({ id }: Message): void {
-    this.db.query("UPDATE messages SET reason = NULL WHERE id = ?").run(id);
+  deliverUnsaved(message: Message): void {
+    const mark = "UPDATE messages SET progress = json_set(progress, '$.isUnsaved', json('true')) WHERE id = ?";
+    this.settle(message, "delivered", null, { write: () => this.db.query(mark).run(message.id) });
+  }
+
+  markSaved({ id }: Message): void {
+    this.db
+      .query("UPDATE messages SET reason = NULL, progress = json_remove(progress, '$.isUnsaved') WHERE id = ?")
+      .run(id);
   }
 
   receipt(id: string): Receipt | undefined {
@@ -185,9 +195,10 @@ export class MessageStore {
     { id, sessionId }: { id: string; sessionId: string },
     state: Exclude<MessageState, "queued">,
     reason: string | null = null,
+    ...more: Change[]
   ): void {
     const write = () => this.db.query("UPDATE messages SET state = ?, reason = ? WHERE id = ?").run(state, reason, id);
-    this.events.commit({ type: `message.${state}`, messageId: id, sessionId, reason }, { write });
+    this.events.commit({ type: `message.${state}`, messageId: id, sessionId, reason }, { write }, ...more);
     this.changed.emit(sessionId);
   }
 }
