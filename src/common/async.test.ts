@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { Topic } from "./async";
+import { pollUntil, Topic } from "./async";
 
 test("a wait whose caller has already gone ends at once", async () => {
   const waiting = new Topic().until(() => false, { signal: AbortSignal.abort() });
@@ -14,4 +14,11 @@ test("a listener that throws keeps the news from no other", () => {
   topic.on((news) => heard.push(news));
   expect(() => topic.emit("idle")).toThrow("the disk is full");
   expect(heard).toEqual(["idle"]);
+});
+
+test("a poll does not count the time for which it was suspended, and still gives up", async () => {
+  let looks = 0;
+  const polling = pollUntil(() => ++looks === 4, 200);
+  setTimeout(() => Bun.sleepSync(300));
+  expect([await polling, await pollUntil(() => false, 20)]).toEqual([true, false]);
 });

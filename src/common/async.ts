@@ -100,10 +100,13 @@ export class Topic<T = void> {
 
 /** Polls for something that sends no notice, such as another process ending. */
 export async function pollUntil(isDone: () => boolean | Promise<boolean>, timeoutMs: number): Promise<boolean> {
-  const deadline = performance.now() + timeoutMs;
+  let deadline = performance.now() + timeoutMs;
   for (let pause = 1; !(await isDone()); pause = Math.min(pause + 1, 50)) {
     if (performance.now() > deadline) return false;
+    const due = performance.now() + pause;
     await Bun.sleep(pause);
+    // While this process was suspended, the one that it waits for may have been too.
+    deadline += performance.now() - due;
   }
   return true;
 }
