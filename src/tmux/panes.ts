@@ -94,9 +94,11 @@ export class Panes {
     if (!this.isCurrent) throw new TmuxGone("tmux has gone away");
   }
 
-  private async observeServer(server: TmuxServer): Promise<void> {
+  /** `gone` is the processes that were known to have ended before this listing. */
+  private async observeServer(server: TmuxServer, gone: number[] = []): Promise<void> {
     const [listing = ""] = await server.run(["list-panes", "-a", "-F", paneFormat]);
     const found = new Map<string, Pane>();
+    const justGone: number[] = [];
     for (const line of listing.split("\n")) {
       const [owner, session, launch = "", id = "", pid, activity, keptSize, dead, code, signal] = line.split(" ");
       if (!session || (owner !== session && found.has(session))) continue;
@@ -111,12 +113,15 @@ export class Panes {
         hasKeptSize: Boolean(keptSize),
       };
       // A pane is dead a moment before its code is known. tmux 3.2 reports no signal, so there the process being gone has to do.
-      if (dead === "1" && (code || signal || (!pane.server.hearsOutput && !sendSignal(pane.pid, 0))))
+      if (dead === "1" && (code || signal || gone.includes(pane.pid)))
         pane.exit = { code: code ? Number(code) : null, signal: Number(signal) || null };
+      else if (dead === "1" && !server.hearsOutput && !sendSignal(pane.pid, 0)) justGone.push(pane.pid);
       found.set(session, pane);
     }
     for (const pane of this.all()) if (pane.server === server) this.bySession.delete(pane.session);
     for (const [session, pane] of found) this.bySession.set(session, pane);
+    // tmux may have collected one, and its code, since it made the listing.
+    if (justGone.length > 0) await this.observeServer(server, [...gone, ...justGone]);
   }
 
   async start(launch: PaneLaunch): Promise<void> {
