@@ -33,6 +33,8 @@ export class Operator {
   readonly inbox: RemoteInbox;
   private readonly stale = new Set<string>();
   private readonly asked = new Set<string>();
+  /** Marked unread by hand, and so not read until someone turns to them again. */
+  private readonly keptUnread = new Set<string>();
   private tickedAt = Date.now();
   private wokeAt = 0;
   private silent = new Set<string>();
@@ -73,6 +75,7 @@ export class Operator {
       board.changed.on(note),
       link.changed.on(() => [...board.machines.keys()].map(note)),
       viewers.changed.on(() => this.attend()),
+      viewers.noticed.on((id) => this.keptUnread.delete(id) && this.attend()),
       directory.changed.on(() => this.attend()),
     ];
   }
@@ -131,6 +134,7 @@ export class Operator {
   }
 
   callSession(address: string, path: string, input: object = {}): Promise<unknown> {
+    if ("isUnread" in input) this.keptUnread[input.isUnread ? "add" : "delete"](address);
     return this.call(this.machineAt(address), path, { ...input, session: splitAddress(address).name });
   }
 
@@ -176,7 +180,8 @@ export class Operator {
       const forget = () => setTimeout(() => this.asked.delete(id + path), 200);
       this.callSession(id, path, input).then(forget, forget);
     };
-    for (const id of viewers.watched) if (directory.remote(id)?.unread) ask(id, "sessions.mark", { isUnread: false });
+    for (const id of viewers.watched)
+      if (directory.remote(id)?.unread && !this.keptUnread.has(id)) ask(id, "sessions.mark", { isUnread: false });
     for (const id of viewers.driven) if (directory.remote(id)?.status === "asleep") ask(id, "sessions.restart");
   }
 }

@@ -21,9 +21,7 @@ const isNews = (from: Status, to: Status) =>
 
 /** Marks a session unread when something happens to it unseen, and drops one that quits if the user wants that. */
 export function followAttention({ config, sessions, views, viewers, remover, log }: Parts): void {
-  viewers.changed.on(() => {
-    for (const id of viewers.watched) sessions.markUnread(id, false);
-  });
+  viewers.noticed.on((id) => sessions.markUnread(id, false));
   views.statusChanged.on(({ id, from, to }) => {
     if (isNews(from, to) && !viewers.watched.includes(id)) sessions.markUnread(id, true);
     const session = sessions.get(id);

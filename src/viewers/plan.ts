@@ -1,4 +1,4 @@
-// Which viewer's size and colours each session gets. Pure.
+// What follows from the viewers' views: each session's size, and which are being looked at. Pure.
 import { z } from "zod";
 
 const cells = z.int().min(1).max(10_000);
@@ -25,3 +25,13 @@ export function sizesFor(views: View[]): View["panes"] {
   const wishes = [...driven, ...(views[0]?.panes ?? [])];
   return wishes.filter((wish) => wishes.find(({ session }) => session === wish.session) === wish);
 }
+
+/** The sessions that a viewer has just turned to: brought onto its screen, or given its keys. */
+export function turnedTo(before: View | undefined, after: View): string[] {
+  const seen = before ? inSight(before) : [];
+  const isEntered = (session: string) => session === after.driving && session !== before?.driving;
+  return inSight(after).filter((session) => !seen.includes(session) || isEntered(session));
+}
+
+export const inSight = ({ panes, isAttentive }: View): string[] =>
+  isAttentive ? panes.map(({ session }) => session) : [];

@@ -6,7 +6,7 @@ import type { Reconciler } from "../sessions/reconciler";
 import type { Pane, Panes } from "../tmux/panes";
 import type { TmuxServers } from "../tmux/servers";
 import { type ColourParts, IdleColours } from "./colours";
-import { sizesFor, type View, viewSchema } from "./plan";
+import { inSight, sizesFor, turnedTo, type View, viewSchema } from "./plan";
 
 type Parts = ColourParts & { tmux: TmuxServers; panes: Panes; reconciler: Reconciler; log: Log };
 type Viewer = { connection: CallContext["closed"]; overrides: Overrides; view: View; fits?: string };
@@ -18,6 +18,8 @@ const typingMs = 30_000;
 /** The open UIs, and what each shows. Gives panes their size and default colours. */
 export class Viewers {
   readonly changed = new Topic();
+  /** Carries the id of a session that someone has just turned to. */
+  readonly noticed = new Topic<string>();
   /** Carries the id of a session whose size has changed. */
   readonly resized = new Topic<string>();
   /** When someone last typed into any session. A UI reports its view again while they do. */
@@ -81,7 +83,7 @@ export class Viewers {
   }
 
   get watched(): string[] {
-    return this.viewers.flatMap(({ view }) => (view.isAttentive ? view.panes.map(({ session }) => session) : []));
+    return this.viewers.flatMap(({ view }) => inSight(view));
   }
 
   /** The settings that the leading UI's environment pins. */
@@ -108,7 +110,9 @@ export class Viewers {
     if (index < 0) viewer.connection.on(() => this.replace(others()));
     const takesLead = viewer.view.driving !== null && viewer.view.isAttentive;
     if (takesLead) this.lastDrivenAt = Date.now();
+    const noticed = turnedTo(this.viewers[index]?.view, viewer.view);
     this.replace(others().toSpliced(takesLead ? 0 : index < 0 ? this.viewers.length : index, 0, viewer));
+    for (const id of noticed) this.noticed.emit(id);
   }
 
   private replace(viewers: Viewer[]): void {

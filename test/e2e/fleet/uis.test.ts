@@ -30,8 +30,14 @@ describe.skipIf(!natsProgram)("on an operator's machine", () => {
       () => tui.type("1"),
     );
     await tui.escape("Inbox ");
+    await tui.shows(/ask@far +idle/);
+    tui.type("u");
+    await tui.shows(/ask@far +✱ idle/);
+    await fleet.hub.muster("stop", "ask@far");
+    await tui.shows(/ask@far +✱ stopped/);
     tui.type("d");
     await tui.shows('Release "ask"?');
+    expect((await far.session("ask")).unread).toBe(true);
     tui.type("y");
     await tui.shows("Its worktree stays on far");
     expect(await ownSessions(far)).toEqual([]);

@@ -41,6 +41,27 @@ test("an unseen session that needs you is counted, announced and one key away", 
   await tui.shows("Nobody needs you");
 });
 
+test("a mark made by hand outlasts a resize, until the session is turned to again", async () => {
+  await using world = new World();
+  const tui = await openOn(world, ["a", "b"]);
+  await tui.shows("a$");
+  tui.press("u");
+  await tui.shows(/a +✱ idle/);
+  const size = () => world.tmux("list-panes", "-a", "-F", "#{pane_height}");
+  tui.resize(140, 30);
+  await until(() => size().includes("27"), size);
+  expect((await world.session("a")).unread).toBe(true);
+  tui.press("Enter");
+  await tui.hides("✱");
+  tui.type("\x11u");
+  await tui.shows(/a +✱ idle/);
+  tui.press("j");
+  await tui.shows("b$");
+  expect((await world.session("a")).unread).toBe(true);
+  tui.press("k");
+  await tui.hides("✱");
+});
+
 test("a session on the screen counts as unseen while the terminal has lost focus", async () => {
   await using world = new World();
   const tui = await openOn(world, ["a"]);
