@@ -50,7 +50,12 @@ export function Pager(props: { page: Page; area: Area }) {
   const lastTop = () => Math.max(text().rowCount - height(), 0);
   const [wantedTop, setTop] = createSignal(0);
   const top = () => clamp(wantedTop(), 0, lastTop());
-  const scroll = (rows: number) => setTop(top() + rows);
+  // Until the text is there, there is nothing to scroll, and the rows add up.
+  let earlyRows: number | undefined = 0;
+  function scroll(rows: number): void {
+    if (earlyRows === undefined) setTop(top() + rows);
+    else earlyRows += rows;
+  }
 
   const [query, setQuery] = createSignal("");
   const [isSearching, setSearching] = createSignal(page.isSearching ?? false);
@@ -78,7 +83,8 @@ export function Pager(props: { page: Page; area: Area }) {
     .catch((error) => ({ text: harmless(problemOf(error)) }))
     .then((loaded) => {
       setContent(loaded);
-      if (isScrollback) setTop(lastTop() - (page.linesBack ?? 0));
+      setTop((isScrollback ? lastTop() - (page.linesBack ?? 0) : 0) + (earlyRows ?? 0));
+      earlyRows = undefined;
       search(query());
     });
 

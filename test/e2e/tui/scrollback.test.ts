@@ -23,7 +23,7 @@ test("a shell's scrollback holds still, is searched, and copies with wrapped lin
   tui.wheel(-1, 80, 10);
   await tui.shows("Scrollback · a");
   tui.wheel(-10, 80, 10);
-  await tui.hides("row 470.");
+  await tui.shows(/row 468\..*\n.*┗/);
   const held = tui.screen;
   await world.deliver("a", "echo meanwhile-$((1 + 1))");
   await world.shows("a", "meanwhile-2");
@@ -49,6 +49,25 @@ test("a shell's scrollback holds still, is searched, and copies with wrapped lin
   await tui.hides("Scrollback");
   tui.press("PPage");
   await tui.shows("Scrollback");
+});
+
+test("the wheel counts while the scrollback is still on its way", async () => {
+  await using world = new World();
+  const tui = await openOn(world, ["a"], { hasMouse: true });
+  await world.deliver("a", "seq -f 'row %g.' 500");
+  await tui.shows("row 500.");
+  const { pid } = await world.muster("daemon", "status");
+  process.kill(pid, "SIGSTOP");
+  try {
+    tui.wheel(-1, 80, 10);
+    await tui.shows("Scrollback · a");
+    tui.wheel(-10, 80, 10);
+    tui.press("/");
+    await tui.shows("Search:");
+  } finally {
+    process.kill(pid, "SIGCONT");
+  }
+  await tui.shows(/row 468\..*\n.*┗/);
 });
 
 test.each(["claude", "codex"])("real %s is scrolled, searched and copied from", async (agent) => {
