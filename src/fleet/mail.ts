@@ -2,7 +2,7 @@ import { agentOf, takesPrompts } from "../agents/registry";
 import { hourMs } from "../common/clock";
 import { messageOf } from "../common/errors";
 import { limits } from "../common/limits";
-import type { Message, MessageStore } from "../messages/store";
+import type { Message, MessageState, MessageStore } from "../messages/store";
 import { cleanText } from "../messages/text";
 import { isElsewhere, splitAddress } from "../sessions/directory";
 import type { SessionStore } from "../sessions/store";
@@ -18,6 +18,12 @@ type Parts = { store: FleetStore; messages: MessageStore; sessions: SessionStore
 export const teamAddress = (teammate: string, ticket: string): string => `${teammate}@team:${ticket}`;
 
 const teamPatienceMs = hourMs;
+const mayFollow: Record<MessageState, MessageState[]> = {
+  queued: ["delivered", "unconfirmed", "failed"],
+  delivered: ["unconfirmed"],
+  unconfirmed: ["delivered"],
+  failed: [],
+};
 
 function letterFor({ id, sessionId, text, isCommand, isUrgent }: Message): NewLetter {
   const { name, machine } = splitAddress(sessionId);
@@ -28,8 +34,10 @@ function letterFor({ id, sessionId, text, isCommand, isUrgent }: Message): NewLe
 /**
  * A message stays queued on its sender's machine until its receipt comes, and is posted again on each new connection.
  * The reader's machine queues it under an id made from the sender's, and so only once.
+ * A receipt that may yet change is posted at once, and again when it is final.
  */
 export class Mail {
+  /** Messages, and receipts that may yet change, that have gone out on this connection. */
   private readonly posted = new Set<string>();
 
   constructor(private readonly parts: Parts) {}
@@ -41,20 +49,25 @@ export class Mail {
 
   /** Posts the messages and the receipts that are due. */
   async post(wire: Wire): Promise<void> {
-    const { messages, store, events } = this.parts;
+    const { messages, store } = this.parts;
     for (const address of messages.sessionsWithQueues().filter(isElsewhere)) {
       for (const { id } of messages.receipts(["queued"], address, -1)) {
         const message = this.posted.has(id) ? undefined : messages.get(id);
         if (message) await this.postMessage(wire, message);
       }
     }
-    for (const { id } of store.receiptsDue.all()) {
-      const { state = "queued", reason = null } = messages.receipt(id) ?? {};
-      if (state === "queued") continue;
-      const { name, machine } = splitAddress(id);
-      await this.send(wire, { kind: "receipt", id: name, state, reason, to: { machine } });
-      events.commit({ type: "fleet.receipt", messageId: id }, store.receiptsDue.deleting(id));
-    }
+    for (const { id } of store.receiptsDue.all()) await this.postReceipt(wire, id);
+  }
+
+  private async postReceipt(wire: Wire, id: string): Promise<void> {
+    const { messages, store, events } = this.parts;
+    const { state = "queued", reason = null } = messages.receipt(id) ?? {};
+    const mayChange = messages.isUnsaved(id);
+    if (state === "queued" || (mayChange && this.posted.has(id))) return;
+    const { name, machine } = splitAddress(id);
+    await this.send(wire, { kind: "receipt", id: name, state, reason, to: { machine } });
+    this.posted[mayChange ? "add" : "delete"](id);
+    if (!mayChange) events.commit({ type: "fleet.receipt", messageId: id }, store.receiptsDue.deleting(id));
   }
 
   /** A teammate may have moved to a machine that has not seen it, so one for a teammate is posted only once. */
@@ -84,16 +97,7 @@ export class Mail {
 
   private async take(letter: Letter, wire: Wire): Promise<void> {
     const { messages, store, events } = this.parts;
-    if (letter.kind === "receipt") {
-      const own = messages.receipt(letter.id);
-      const isOpen = own?.state === "queued" || (own?.state === "unconfirmed" && letter.state === "delivered");
-      // The router's own refusals come from nobody.
-      const isFromItsMachine = (address: string) =>
-        /@team:/.test(address) || (isElsewhere(address) && [splitAddress(address).machine, ""].includes(letter.from));
-      if (isOpen && isFromItsMachine(own.sessionId)) messages.settle(own, letter.state, letter.reason);
-      this.posted.delete(letter.id);
-      return;
-    }
+    if (letter.kind === "receipt") return this.takeReceipt(letter);
     const id = `${letter.id}@${letter.from}`;
     const due = store.receiptsDue.saving({ id });
     if (messages.receipt(id)) return events.commit({ type: "fleet.repeated", messageId: id }, due);
@@ -109,6 +113,18 @@ export class Mail {
       }));
     const message = { sessionId, text: cleanText(letter.text), isCommand: letter.isCommand, isUrgent: letter.isUrgent };
     events.commit({ type: "message.queued", messageId: id, sessionId }, due, messages.adding(message, id));
+  }
+
+  private takeReceipt({ id, state, reason, from }: Letter & { kind: "receipt" }): void {
+    const { messages } = this.parts;
+    const own = messages.receipt(id);
+    this.posted.delete(id);
+    // The router's own refusals come from nobody.
+    const isFromItsMachine = (address: string) =>
+      /@team:/.test(address) || (isElsewhere(address) && [splitAddress(address).machine, ""].includes(from));
+    if (!own || !isFromItsMachine(own.sessionId)) return;
+    if (mayFollow[own.state].includes(state)) messages.settle(own, state, reason);
+    else if (state === "delivered" && !reason && messages.isUnsaved(id)) messages.markSaved(own);
   }
 
   private whyRefused(

@@ -1,4 +1,5 @@
 import { Timers } from "../common/async";
+import { isElsewhere } from "../sessions/directory";
 import type { Monitor } from "../sessions/monitor";
 import type { SessionStore } from "../sessions/store";
 import { PatientWrites } from "../store/patient-writes";
@@ -24,7 +25,8 @@ export class Handovers {
 
   start(): void {
     const { messages, sessions, monitor } = this.parts;
-    for (const message of messages.unsaved(unreadYet)) this.follow(message);
+    // One for another machine is followed there.
+    for (const message of messages.unsaved()) if (!isElsewhere(message.sessionId)) this.follow(message);
     for (const topic of [sessions.changed, monitor.changed]) topic.on((id) => this.check(id));
     for (const id of this.bySession.keys()) this.check(id);
   }

@@ -56,6 +56,8 @@ export const messageMigrations: Migrations = {
      ) STRICT;
      CREATE INDEX messages_by_state ON messages (state, session_id, progress IS NULL, is_urgent DESC, position);
      CREATE TABLE message_texts (id TEXT PRIMARY KEY REFERENCES messages (id), text TEXT NOT NULL) STRICT`,
+    `CREATE INDEX messages_unsaved ON messages (state)
+     WHERE state = 'delivered' AND (reason IS NOT NULL OR progress ->> 'isUnsaved')`,
   ],
 };
 
@@ -73,6 +75,8 @@ const selectMessage = `SELECT id, session_id AS sessionId, text, is_command AS i
                        FROM messages JOIN message_texts USING (id)`;
 const selectReceipt = `SELECT id, session_id AS sessionId, state, reason, preview AS text,
                        strftime('%Y-%m-%dT%H:%M:%fZ', queued_at / 1000.0, 'unixepoch') AS queuedAt FROM messages`;
+// Word for word the condition of the index messages_unsaved.
+const isUnsaved = "state = 'delivered' AND (reason IS NOT NULL OR progress ->> 'isUnsaved')";
 
 const fromRow = (row: Row): Message => ({
   ...row,
@@ -126,12 +130,14 @@ export class MessageStore {
     return row ? fromRow(row) : undefined;
   }
 
-  /** Delivered, but so far only in the agent's memory. `reason` is how the receipt says that, if it does. */
-  unsaved(reason: string): Message[] {
-    return this.db
-      .query<Row, [string]>(`${selectMessage} WHERE state = 'delivered' AND (reason = ? OR progress ->> 'isUnsaved')`)
-      .all(reason)
-      .map(fromRow);
+  /** Delivered, but so far only in the agent's memory, so that the receipt may yet change. */
+  unsaved(): Message[] {
+    const positions = `SELECT position FROM messages INDEXED BY messages_unsaved WHERE ${isUnsaved}`;
+    return this.db.query<Row, []>(`${selectMessage} WHERE position IN (${positions})`).all().map(fromRow);
+  }
+
+  isUnsaved(id: string): boolean {
+    return this.db.query(`SELECT 1 FROM messages WHERE id = ? AND ${isUnsaved}`).get(id) !== null;
   }
 
   deliverUnsaved(message: Message): void {
@@ -139,10 +145,11 @@ export class MessageStore {
     this.settle(message, "delivered", null, { write: () => this.db.query(mark).run(message.id) });
   }
 
-  markSaved({ id }: Message): void {
+  markSaved({ id, sessionId }: { id: string; sessionId: string }): void {
     this.db
       .query("UPDATE messages SET reason = NULL, progress = json_remove(progress, '$.isUnsaved') WHERE id = ?")
       .run(id);
+    this.changed.emit(sessionId);
   }
 
   receipt(id: string): Receipt | undefined {

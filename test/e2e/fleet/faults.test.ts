@@ -24,6 +24,34 @@ describe.skipIf(!natsProgram)("a fleet loses and doubles nothing", () => {
     expect((await far.session("one")).pid).toBe(pid);
   });
 
+  test("when real claude holds a message mid-turn: the sender's receipt follows what becomes of it", async () => {
+    await using fleet = await TestFleet.start();
+    const { hub } = fleet;
+    const far = fleet.machine({ agents: true });
+    await fleet.join("far", { world: far, offers: ["--agent", "claude", "--repo", far.repo] });
+    await hub.muster("new", "a", "--on", "far", "--agent", "claude");
+    async function sendMidTurn(turn: string) {
+      await hub.deliver("a", `[[hold: ${turn}]]`);
+      await until(() => far.model.requests.some(({ prompts }) => prompts.at(-1)?.includes(turn)));
+      await far.reach("a", "working");
+      const receipt = await hub.send("a", "and this", "--now", "--wait");
+      expect(receipt).toMatchObject({ state: "delivered", reason: expect.stringContaining("mid-turn") });
+      return receipt.id;
+    }
+
+    const read = await sendMidTurn("first");
+    await hub.killDaemon();
+    expect((await hub.receipt(read)).state).toBe("delivered");
+    far.model.release("first");
+    await until(async () => (await hub.receipt(read)).reason === null);
+
+    const lost = await sendMidTurn("second");
+    await far.killDaemon();
+    await far.muster("stop", "a");
+    await until(async () => (await hub.receipt(lost)).state === "unconfirmed");
+    expect((await hub.receipt(read)).state).toBe("delivered");
+  });
+
   test("when a daemon is killed in the middle of a start", async () => {
     await using fleet = await TestFleet.start();
     const far = await fleet.join("far");
