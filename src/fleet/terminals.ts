@@ -2,8 +2,8 @@
 
 import { z } from "zod";
 import { Timers, Topic } from "../common/async";
-import { MusterError } from "../common/errors";
-import { randomHex } from "../common/text";
+import { MusterError, messageOf } from "../common/errors";
+import { oneLine, randomHex } from "../common/text";
 import {
   relayTerminal,
   type TerminalParts,
@@ -84,6 +84,10 @@ export function openTerminal(
   const far = pipe(wire, subjects.to(machine.id, line), subjects.from(machine.id, line), port.send);
   far.closed.on(port.close);
   port.closed.on(far.close);
-  const opened = callMachine(wire, machine, "terminal", { wish, line, isReadOnly }).catch(far.close);
+  const opened = callMachine(wire, machine, "terminal", { wish, line, isReadOnly }).catch((refusal) => {
+    port.send(Buffer.from(oneLine(messageOf(refusal))));
+    // The viewer clears its screen to try again, so it first gets time to be read.
+    setTimeout(far.close, aliveMs);
+  });
   return (data: string | Buffer) => void opened.then(() => far.send(data));
 }

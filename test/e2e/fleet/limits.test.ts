@@ -2,6 +2,8 @@
 import { describe, expect, test } from "bun:test";
 import { randomHex } from "../../../src/common/text";
 import { callMachine } from "../../../src/fleet/calls";
+import { subjects } from "../../../src/fleet/names";
+import { pairByHand } from "../../support/browser";
 import { machineIdOf, natsCluster, ownSessions, TestFleet } from "../../support/fleet";
 import { natsProgram } from "../../support/servers";
 import { until } from "../../support/world";
@@ -26,14 +28,18 @@ describe.skipIf(!natsProgram)("a fleet refuses", () => {
     expect(a.file("told")).toContain("has not read your last 100 messages");
 
     const [wire, { id }] = [await fleet.connectAs(hub), (await ownSessions(a)).find(({ name }) => name === "writer")];
-    const open = () =>
-      callMachine(wire, { id: machineIdOf(a) }, "terminal", {
-        wish: { session: id },
-        line: randomHex(12),
-        isReadOnly: true,
-      });
-    const outcomes = await Promise.allSettled(Array.from({ length: 65 }, open));
-    expect(outcomes.flatMap(({ reason }) => reason?.message ?? [])).toEqual([expect.stringContaining("64 terminals")]);
+    const machine = { id: machineIdOf(a) };
+    const open = (line) => callMachine(wire, machine, "terminal", { wish: { session: id }, line, isReadOnly: true });
+    const [tab, writer] = [await pairByHand(hub), await hub.session("writer")];
+    // A terminal whose viewer is silent is closed after a while.
+    const lines = Array.from({ length: 64 }, () => randomHex(12));
+    const alive = Uint8Array.of(2);
+    const pulse = setInterval(() => lines.map((line) => wire.nats.publish(subjects.to(machine.id, line), alive)), 1000);
+    using _ = { [Symbol.dispose]: () => clearInterval(pulse) };
+    await Promise.all(lines.map(open));
+    const socket = await tab.open(`/terminal?session=${writer.id}`);
+    const { data } = await new Promise((resolve) => socket.addEventListener("message", resolve));
+    expect(String(data)).toBe("On a: It has 64 terminals open. Close some.");
   });
 
   test("a message that its server cannot carry, and delivers the next", async () => {
