@@ -19,6 +19,7 @@ export type Theme = { name: string; colours: Record<ThemeSlot, string> };
 
 /** The theme that is made from the terminal's own colours, by the UI. */
 export const terminalTheme = "terminal";
+export const themeNames = (themes: Theme[]): string[] => [...themes.map(({ name }) => name), terminalTheme];
 
 const channels = (hex: string) => [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at + 2), 16));
 

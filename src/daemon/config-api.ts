@@ -3,7 +3,7 @@ import { agentChoices, agentNames, findAgent } from "../agents/registry";
 import { operation } from "../api/operation";
 import { MusterError, messageOf } from "../common/errors";
 import { oneLine } from "../common/text";
-import { type Theme, terminalTheme } from "../common/theme";
+import { themeNames } from "../common/theme";
 import { effectiveConfig } from "../config/effective";
 import { type Overrides, variableFor } from "../config/overrides";
 import { type Settings, tables } from "../config/schema";
@@ -14,8 +14,6 @@ import { specSchema } from "../sessions/schema";
 import type { Features } from "./features";
 
 type Parts = Pick<Features, "paths" | "config" | "launcher">;
-
-const themeNames = (themes: Theme[]): string[] => [terminalTheme, ...themes.map(({ name }) => name)];
 
 function workdayProblems({ orchestrator = "none", setup }: WorkdaySettings): string[] {
   const unless = (key: string, name: string, isAble: (agent: ReturnType<typeof findAgent>) => unknown) => {

@@ -1,7 +1,7 @@
 import { onCleanup } from "solid-js";
 import { settingInWords, shortPath } from "../../client/wording";
 import { bannerFonts, clamp, cycle, worktreeLocations } from "../../common/choices";
-import { isLight, terminalTheme } from "../../common/theme";
+import { isLight, themeNames } from "../../common/theme";
 import type { Preferences } from "../../daemon/api-types";
 import { type Line, muted, padded } from "../draw/spans";
 import { useUi } from "../state/ui";
@@ -12,11 +12,10 @@ import { choiceSpans, SettingsList } from "./settings-list";
 type Value = string | number | boolean;
 type Setting = { key: keyof Preferences["settings"]; label: string; values: readonly Value[] };
 
-const themeNames = ({ themes }: Preferences) => [...themes.map(({ name }) => name), terminalTheme];
 const onOrOff = [false, true];
 
 const settingsOf = (preferences: Preferences): Setting[] => [
-  { key: "theme", label: "Theme", values: themeNames(preferences) },
+  { key: "theme", label: "Theme", values: themeNames(preferences.themes) },
   { key: "banner_font", label: "Banner font", values: bannerFonts },
   { key: "default_agent", label: "Default agent", values: preferences.agents.map(({ name }) => name) },
   { key: "worktree_location", label: "Worktree location", values: worktreeLocations },
@@ -73,7 +72,7 @@ export function Settings() {
 export function Themes() {
   const ui = useUi();
   const { problem, submit } = createSubmission();
-  const names = () => themeNames(ui.store.preferences);
+  const names = () => themeNames(ui.store.preferences.themes);
   const index = () => Math.max(names().indexOf(ui.previewedTheme() ?? ui.settings().theme), 0);
   const goTo = (at: number) => ui.previewedTheme.set(names()[clamp(at, 0, names().length - 1)]);
   const apply = () => submit(() => ui.store.set("theme", names()[index()]));
