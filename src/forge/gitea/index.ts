@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { MusterError } from "../../common/errors";
 import { commitShape, commitsPath, mostCommits } from "../commits";
-import { type Forge, type Host, recheckMs, type Slug } from "../forge";
+import { type Forge, type Host, type PullRef, recheckMs, type Slug } from "../forge";
 import { get, isSlug, nullOn, Refusal, repoPath } from "../rest";
 import {
   allowedMethod,
@@ -100,25 +100,33 @@ export function giteaForge(host: Host, token: () => Promise<string>): Forge {
       const settings = await get(api, mergeSettings, repoPath(ref.repo));
       const { allow_merge_commits: merge, allow_squash_merge: squash, allow_rebase: rebase } = settings;
       const how = { Do: allowedMethod(ref, method, { merge, squash, rebase }), head_commit_id: sha };
-      for (const end = Date.now() + recheckMs; ; await Bun.sleep(500)) {
-        try {
-          await api.call("POST", `${repoPath(ref.repo)}/pulls/${ref.number}/merge`, how);
-          return;
-        } catch (error) {
-          if (!(error instanceof Refusal)) throw error;
-          const pull = await fetchPull(api, ref);
-          if (pull.head.sha !== sha) throw headMoved(ref, sha);
-          // An earlier try may have gone through with its answer lost.
-          if (pull.merged) return;
-          if (pull.state === "closed") throw notMerged(ref, "it is closed. Reopen it first");
-          if (isDraft(pull)) throw notMerged(ref, "it is a draft. Mark it ready first");
-          // A recheck begins a moment after the base has moved, so one can start between the last read and the merge.
-          const mayBeRechecked = !pull.mergeable || /try again later/i.test(error.reason);
-          if (mayBeRechecked && Date.now() < end) continue;
-          const problem = pull.mergeable ? error.reason : `it conflicts with ${pull.base.ref}, or is being rechecked`;
-          throw notMerged(ref, `${problem}. See what it needs at ${pull.html_url}`);
-        }
-      }
+      const end = Date.now() + recheckMs;
+      while (!(await tryMerge(api, ref, how, { isLastTry: Date.now() > end }))) await Bun.sleep(500);
     },
   };
+}
+
+/** False if Gitea may only be working out anew whether it can be merged. */
+async function tryMerge(
+  api: GiteaApi,
+  ref: PullRef,
+  how: { Do: string; head_commit_id: string },
+  { isLastTry }: { isLastTry: boolean },
+): Promise<boolean> {
+  try {
+    await api.call("POST", `${repoPath(ref.repo)}/pulls/${ref.number}/merge`, how);
+    return true;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const pull = await fetchPull(api, ref);
+    if (pull.head.sha !== how.head_commit_id) throw headMoved(ref, how.head_commit_id);
+    // An earlier try may have gone through with its answer lost.
+    if (pull.merged) return true;
+    if (pull.state === "closed") throw notMerged(ref, "it is closed. Reopen it first");
+    if (isDraft(pull)) throw notMerged(ref, "it is a draft. Mark it ready first");
+    // A recheck begins a moment after the base has moved, so one can start between the last read and the merge.
+    if (!isLastTry && (!pull.mergeable || /try again later/i.test(error.reason))) return false;
+    const problem = pull.mergeable ? error.reason : `it conflicts with ${pull.base.ref}, or is being rechecked`;
+    throw notMerged(ref, `${problem}. See what it needs at ${pull.html_url}`);
+  }
 }
