@@ -98,6 +98,8 @@ export class Topic<T = void> {
   }
 }
 
+const mostTimerLagMs = 100;
+
 /** Polls for something that sends no notice, such as another process ending. */
 export async function pollUntil(isDone: () => boolean | Promise<boolean>, timeoutMs: number): Promise<boolean> {
   let deadline = performance.now() + timeoutMs;
@@ -106,7 +108,8 @@ export async function pollUntil(isDone: () => boolean | Promise<boolean>, timeou
     const due = performance.now() + pause;
     await Bun.sleep(pause);
     // While this process was suspended, the one that it waits for may have been too.
-    deadline += performance.now() - due;
+    const lateMs = performance.now() - due;
+    if (lateMs > mostTimerLagMs) deadline += lateMs;
   }
   return true;
 }
