@@ -165,3 +165,21 @@ test("a plugin's process that outlasts its daemon is not the user to the next, e
   const { stderr } = await world.run(["stop", "a"], { env: { MUSTER_PLUGIN_TOKEN: "of the last daemon" } });
   expect(stderr).toContain("Only the user may do that");
 });
+
+test("a plugin's seventeenth call at once is refused, and the others go through", async () => {
+  await using world = new World();
+  await world.shell("a");
+  const main = `import { connect } from ${JSON.stringify(join(projectRoot, "src/client/plugin.ts"))};
+    const api = await connect();
+    const waits = Array.from({ length: 17 }, () =>
+      api.sessions.wait({ session: "a", statuses: ["exited"] }).then(() => "done", ({ message }) => message));
+    await Bun.write(process.env.HOME + "/first", await Promise.race(waits));
+    await Bun.write(process.env.HOME + "/all", (await Promise.all(waits)).join("\\n"));
+    await Bun.sleep(1e6);`;
+  await add(world, "eager", `command = ["${process.execPath}", "main.ts"]\nrights = ["sessions.wait"]`, {
+    "main.ts": main,
+  });
+  expect(await until(() => world.file("first"))).toContain("still working on your other requests");
+  await world.press("a", "exit", "Enter");
+  expect((await until(() => world.file("all"))).match(/^done$/gm)).toHaveLength(16);
+});
