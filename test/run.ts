@@ -21,6 +21,15 @@ function skip(what: string): void {
   if (process.env.CI) totals.failed++;
 }
 
+/** Most of a screen is padding and borders. */
+function inBrief(failure: string): string {
+  const lines = failure.replace(/([ ─━])\1{3,}/g, "$1$1").split("\n");
+  return lines
+    .filter((line, index) => line !== lines[index - 1])
+    .join("\n")
+    .slice(0, 2000);
+}
+
 function suite(title: string, args: string[], { needsNetwork = false, env = {} } = {}): void {
   console.log(`\n== ${title}`);
   const report = join(reports, `${title}.xml`);
@@ -39,7 +48,7 @@ function suite(title: string, args: string[], { needsNetwork = false, env = {} }
   const xml = Bun.file(report).size > 0 ? readFileSync(report, "utf8") : "";
   const summary = /<testsuites [^>]*>/.exec(xml)?.[0] ?? "";
   for (const [, name, cause] of xml.matchAll(/<testcase name="([^"]*)"[^>]*>\s*<failure[^>]*>([^<]*)/g))
-    causes.push(`${name}\n${cause}`.replace(/&(#?\w+);/g, (all, entity) => entities[entity] ?? all).slice(0, 3000));
+    causes.push(inBrief(`${name}\n${cause}`.replace(/&(#?\w+);/g, (all, entity) => entities[entity] ?? all)));
   const [tests, failures, skipped] = ["tests", "failures", "skipped"].map((name) =>
     Number(new RegExp(` ${name}="(\\d+)"`).exec(summary)?.[1] ?? 0),
   );
