@@ -31,6 +31,8 @@ describe.skipIf(!natsProgram)("on an operator's machine", () => {
     );
     await tui.escape("Inbox ");
     await tui.shows(/ask@far +idle/);
+    // Just after marking it read, the operator would leave any mark alone.
+    await Bun.sleep(300);
     tui.type("u");
     await tui.shows(/ask@far +✱ idle/);
     await fleet.hub.muster("stop", "ask@far");
