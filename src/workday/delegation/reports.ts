@@ -69,8 +69,8 @@ export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
     const head = loanOf(id)?.workspaceId && (await headOf(parts, session));
     if (whyInUse(await factsOf(session, parts)) || holds(id)) return;
     if (!isBorrowed(id)) {
-      finished.delete(id);
-      await trash.archive(session);
+      // Otherwise it is the user's own, whose loan ended while this release was waiting.
+      if (finished.delete(id)) await trash.archive(session);
       return;
     }
     const next = {
