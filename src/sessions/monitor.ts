@@ -157,7 +157,7 @@ export class Monitor {
     const tracker = new Tracker(
       agent,
       pane,
-      { at: session.launch.at, env },
+      { at: session.launch.at, env, hasArgs: session.spec.args.length > 0 },
       {
         changed: (isNews) => (isNews ? this.news : this.changed).emit(id),
         conversationSeen: (conversationId) => this.followConversation(id, conversationId),

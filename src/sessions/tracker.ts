@@ -1,5 +1,6 @@
 import type { Agent, HookReport } from "../agents/definition";
 import { type Failure, verdictOf } from "../agents/failures";
+import { takesPrompts } from "../agents/registry";
 import { readScreen, type Screen } from "../agents/screen";
 import { type Reading, readStatus, type Signals } from "../agents/status";
 import { Timers } from "../common/async";
@@ -19,8 +20,15 @@ type Owner = {
   hasWorked(): boolean;
 };
 
-// How long a launch may count as starting. A plain program has no ready signal to wait for.
-const startingMs = { composer: 15_000, terminal: 300 };
+type Launched = { at: number; env: Environment; hasArgs: boolean };
+
+/** How long a launch may count as starting. A plain program has no ready signal to wait for. */
+function startingMs(agent: Agent, { at, hasArgs }: Launched): number {
+  if (takesPrompts(agent)) return 15_000;
+  // A shell reads its rc file before its first prompt, which an earlier daemon may already have seen.
+  return !hasArgs && at > performance.timeOrigin ? 3000 : 300;
+}
+
 // A turn that failed is idle a moment before the hook that says so.
 const lateHookMs = 250;
 const turnShowsMs = 500;
@@ -58,13 +66,10 @@ export class Tracker implements Follower {
   constructor(
     public agent: Agent,
     readonly pane: Pane,
-    private readonly launch: { at: number; env: Environment },
+    private readonly launch: Launched,
     private readonly owner: Owner,
   ) {
-    const startingLeftMs =
-      launch.at +
-      startingMs[agent.input.kind === "terminal" && !agent.input.isAgent ? "terminal" : "composer"] -
-      Date.now();
+    const startingLeftMs = launch.at + startingMs(agent, launch) - Date.now();
     this.isStarting = startingLeftMs > 0 && !owner.hasWorked();
     if (this.isStarting) this.timers.set("starting", startingLeftMs, () => this.finishStarting());
     if (agent.stateFiles)

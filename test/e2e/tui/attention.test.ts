@@ -27,7 +27,10 @@ test("an unseen session that needs you is counted, announced and one key away", 
   tui.press("a");
   await tui.selects("c");
   await tui.shows(/c +waiting.*\n.▌ {2}Deploy it\? \[y\/n\]/);
-  tui.type("\ry\r\x11a\ry\r\x11");
+  tui.type("\ry\r\x11");
+  await world.reach("c", "idle");
+  tui.type("a\ry\r\x11");
+  await world.reach("a", "idle");
   await tui.hides(/needs? you/);
   await world.killDaemon();
   await until(async () => (await world.session("b")).unread);
@@ -60,6 +63,13 @@ test("a mark made by hand outlasts a resize, until the session is turned to agai
   expect((await world.session("a")).unread).toBe(true);
   tui.press("k");
   await tui.hides("✱");
+});
+
+test("a shell with a slow rc file is starting until its prompt, which is no news", async () => {
+  await using world = new World();
+  world.write(".bashrc", `sleep 0.6\n${world.file(".bashrc")}`);
+  await world.shell("a");
+  expect((await world.session("a")).unread).toBe(false);
 });
 
 test("a session on the screen counts as unseen while the terminal has lost focus", async () => {
