@@ -94,8 +94,11 @@ test.each(["claude", "codex"])("real %s is scrolled, searched and copied from", 
     () => tui.wheel(-1, 80, 8),
     150,
   );
-  await dragOver(tui, "WORD1 ", "END");
-  await tui.until(() => tui.clipboard === answer.slice(answer.indexOf("WORD1")), tui.clipboard);
+  // A last step of the wheel may still move the text.
+  await repeatUntil(
+    () => tui.clipboard === answer.slice(answer.indexOf("WORD1")),
+    () => dragOver(tui, "WORD1 ", "END"),
+  );
   tui.press("Enter");
   await tui.shows("back to the list");
   await dragOver(tui, "WORD2 ", "END");

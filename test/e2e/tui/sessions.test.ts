@@ -83,6 +83,7 @@ test("rename, stop and refresh; an operation under way shows on its row in every
   await tui.shows("must not be empty");
   tui.type("late\r");
   await other.lists("late");
+  await tui.hides("Rename session");
   tui.type("xn");
   tui.type("x\r");
   for (const each of [tui, other]) await each.shows(/⟳ late +stopping…/);
@@ -154,9 +155,9 @@ test("e opens the folder in a windowed editor, or lends the terminal to any othe
     "editor",
     world.write("ed", '#!/bin/sh\necho editing; read -r line; echo "$line" > ~/typed\n', 0o755),
   );
-  tui.type(",");
-  await tui.shows("Settings");
-  tui.type("qe");
+  tui.press("C-r");
+  await tui.shows("Refreshed");
+  tui.type("e");
   await tui.shows("editing");
   tui.type("q words\r");
   await tui.selects("a");
