@@ -20,6 +20,7 @@ export type HookReport = {
   tool?: { id: string; isStarting: boolean };
   /** The agent waits for this hook's reply before it can show a dialog. */
   precedesDialog?: boolean;
+  hasEndedTurn?: boolean;
   /** Its conversation has just been compacted, and the reply to this hook can add to it. */
   hasCompacted?: boolean;
 };

@@ -71,7 +71,7 @@ const commonReaders: Readers = {
     verdict: { status: "waiting", reason: describeTool(payload) },
     precedesDialog: true,
   }),
-  Stop: () => ({ verdict: { status: "idle", reason: "turn finished" } }),
+  Stop: () => ({ verdict: { status: "idle", reason: "turn finished" }, hasEndedTurn: true }),
 };
 
 /** Makes an agent's `readHook` from the common events and its own. `isComplete` if some hook follows Esc too. */

@@ -92,7 +92,7 @@ export function buildFeatures(paths: Paths, log: Log, { isForStopping = false })
   const remover = new Remover({ ...base, lifecycle });
   const layout = new LayoutStore(db, events, base.directory, () => trash.workspaces());
   const viewers = new Viewers({ ...base, reconciler });
-  followAttention({ ...base, views, viewers, remover });
+  followAttention({ ...base, views, monitor, viewers, remover });
   followConversations({ ...base, monitor });
   followSleep({ ...base, views, monitor, viewers, lifecycle });
   config.changed.on(() => monitor.redefine());

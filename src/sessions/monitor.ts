@@ -25,6 +25,8 @@ export class Monitor {
   /** The same, but only when what clients are shown of it may have. */
   readonly news = new Topic<string>();
   readonly prompted = new Topic<{ sessionId: string; prompt: string; at: number }>();
+  /** Carries the id of a session whose turn ended while nothing followed its status, as when no daemon ran. */
+  readonly missedEnd = new Topic<string>();
   /** What an agent is told again once its conversation has been compacted. */
   reminderFor: (sessionId: string) => string | undefined = () => undefined;
   private readonly trackers = new Map<string, Tracker>();
@@ -82,6 +84,8 @@ export class Monitor {
     const report = agentOf(session).readHook?.(payload);
     if (!report) return;
     this.record(sessionId, report, at);
+    if (!this.trackers.has(sessionId) && (report.hasEndedTurn || report.verdict?.failure))
+      this.missedEnd.emit(sessionId);
     if (report.precedesDialog)
       await this.dialogsReleased.until(() => !this.dialogsHeld.has(sessionId), { timeoutMs: longestHoldMs });
     this.trackers.get(sessionId)?.hooked(report);

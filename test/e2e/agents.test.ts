@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { isAlive, repeatUntil, until, World } from "../support/world";
 
 const deliveries = (world, text) =>
@@ -283,6 +283,18 @@ test("a message that real claude took mid-turn is unconfirmed if it ends before 
 
   await world.muster("restart", "a", "--new");
   await world.deliver("a", "afresh");
+});
+
+test("a turn that real claude ends while no daemon runs leaves its session unread", async () => {
+  await using world = new World({ agents: true });
+  await world.muster("new", "a", "--agent", "claude", "--prompt", "[[hold: turn]]");
+  await world.shows("a", "Step 2");
+  expect((await world.session("a")).unread).toBe(false);
+  await world.killDaemon();
+  world.model.release("turn");
+  const missed = world.path("muster/run/missed-hooks");
+  await until(() => readdirSync(missed).some((name) => name.endsWith(".json")));
+  expect((await world.reach("a", "idle")).unread).toBe(true);
 });
 
 test("a slash command that real codex does not know fails, and holds up nothing", async () => {
