@@ -5,7 +5,7 @@ const bySubject: Record<string, string> = {
   daemon: "started stopped",
   device: "paired revoked seen",
   fleet:
-    "admitted busy cleared ended forgotten invited joined left offered receipt refused renamed repeated revoked running starting",
+    "admitted busy cleared ended forgotten invited joined left listed offered receipt refused renamed repeated revoked running starting",
   inbox: "answered",
   issue: "moved",
   item: "changed pruned",
@@ -29,7 +29,7 @@ const bySubject: Record<string, string> = {
   update: "answered changed fixing merging",
   watchdog: "episodes",
   web: "off on",
-  workday: "check-in morning morning-started rehearsal",
+  workday: "check-in finished morning morning-started rehearsal",
   workspace: "archived kept moved purged restored setup tab",
 };
 

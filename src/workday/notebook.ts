@@ -16,6 +16,8 @@ type Pages = {
   episodes: Episodes;
   /** Sessions that are lent to an item, with the guard to go back to, and the workspace if that is a task only meanwhile. */
   loans: { sessionId: string; guard: Spec["guard"]; workspaceId?: string }[];
+  /** Sessions of finished reviews, which are archived once they are idle. */
+  finished: string[];
 };
 
 /** What the workday must remember across restarts. */

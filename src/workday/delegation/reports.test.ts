@@ -2,38 +2,57 @@ import { expect, jest, test } from "bun:test";
 import { Topic } from "../../common/async";
 import { followHolders } from "./reports";
 
-test("a lent session that is twice due to be released is given back once, and never archived", async () => {
-  const session = { id: "s", spec: { agent: "claude" }, conversation: { isUsed: true } };
-  const [look, done] = [Promise.withResolvers(), []];
-  const statusChanged = new Topic();
-  let loans = [{ sessionId: "s" }];
-  followHolders({
-    ledger: { held: () => [], moved: new Topic() },
-    sessions: { get: () => session, require: () => session, update() {}, changed: new Topic() },
+/** A daemon with one idle session, and these pages in its notebook. */
+function daemonWith(pages) {
+  const session = { id: "s", spec: { agent: "claude", guard: { may: [] } }, conversation: { isUsed: true } };
+  const [statusChanged, moved, done] = [new Topic(), new Topic(), []];
+  const { start } = followHolders({
+    ledger: { held: () => [], moved },
+    sessions: {
+      get: () => session,
+      require: () => session,
+      tabsOf: () => [session],
+      update() {},
+      changed: new Topic(),
+    },
     workspaces: { get: () => ({ dir: "/repo" }) },
     views: { of: () => ({ status: "idle" }), statusChanged },
-    monitor: { look: () => look.promise },
+    monitor: { look: async () => ({ reading: {} }) },
     panes: new Map(),
     works: new Map(),
     messages: { next() {} },
     viewers: { isDriven: () => false },
-    notebook: {
-      get: () => loans,
-      set(_, left) {
-        loans = left;
-      },
-    },
+    notebook: pages,
     lifecycle: { restart: () => done.push("given back") },
     trash: { archive: () => done.push("archived") },
     log: { failure: () => (error) => done.push(error) },
   });
+  return { start, moved, done, becomeIdle: () => statusChanged.emit({ id: "s", to: "idle" }) };
+}
+
+/** No release gets past its first wait until the last step has been taken. */
+async function withReleasesAfter(...steps) {
   jest.useFakeTimers();
-  for (const _ of [1, 2]) {
-    statusChanged.emit({ id: "s", to: "idle" });
+  for (const step of steps) {
+    step();
     jest.advanceTimersByTime(1500);
   }
   jest.useRealTimers();
-  look.resolve({ reading: {} });
   await Bun.sleep(0);
+}
+
+test("a lent session that is twice due to be released is given back once, and never archived", async () => {
+  const { becomeIdle, done } = daemonWith(new Map([["loans", [{ sessionId: "s" }]]]));
+  await withReleasesAfter(becomeIdle, becomeIdle);
   expect(done).toEqual(["given back"]);
+});
+
+test("a finished review's session is archived by the next daemon, if the first ends too soon", async () => {
+  const pages = new Map();
+  const [first, next] = [daemonWith(pages), daemonWith(pages)];
+  await withReleasesAfter(() => {
+    first.moved.emit({ isOpen: false, fields: { delegation: { sessionId: "s" } } });
+    jest.clearAllTimers();
+  }, next.start);
+  expect([first.done, next.done, pages.get("finished")]).toEqual([[], ["archived"], []]);
 });

@@ -49,7 +49,14 @@ export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
   const loans = () => notebook.get("loans") ?? [];
   const loanOf = (id: string) => loans().find(({ sessionId }) => sessionId === id);
   const isBorrowed = (id: string) => loanOf(id) !== undefined;
-  const finished = new Set<string>();
+  const finished = () => notebook.get("finished") ?? [];
+  const isLeaving = (id: string) => isBorrowed(id) || finished().includes(id);
+
+  function setFinished(id: string, isFinished: boolean): void {
+    if (finished().includes(id) === isFinished) return;
+    const ids = isFinished ? [...finished(), id] : finished().filter((other) => other !== id);
+    notebook.set("finished", ids, { type: "workday.finished", sessionIds: ids });
+  }
 
   /** A checkout that was a task only for the loan is pushed up to `lastSha`, and then never again. */
   function endLoan(id: string, lastSha?: string | null): void {
@@ -70,7 +77,9 @@ export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
     if (whyInUse(await factsOf(session, parts)) || holds(id)) return;
     if (!isBorrowed(id)) {
       // Otherwise it is the user's own, whose loan ended while this release was waiting.
-      if (finished.delete(id)) await trash.archive(session);
+      if (!finished().includes(id)) return;
+      setFinished(id, false);
+      await trash.archive(session);
       return;
     }
     const next = {
@@ -85,18 +94,19 @@ export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
 
   const releaseSoon = (id: string) =>
     timers.set(id, afterTurnMs, () => release(id).catch(log.failure(`releasing ${id}`)));
-  views.statusChanged.on(({ id, to }) => to === "idle" && (isBorrowed(id) || finished.has(id)) && releaseSoon(id));
+  views.statusChanged.on(({ id, to }) => to === "idle" && isLeaving(id) && releaseSoon(id));
   ledger.moved.on(({ isOpen, state, fields: { delegation } }) => {
     const session = sessions.get(delegation?.sessionId ?? "");
     if (!session) return;
     const isOnlyForIt = session.spec.guard?.may.length === 0 && sessions.tabsOf(session.workspaceId).length === 1;
     const isOver = !isOpen || state === "reviewed" || state === "rereview-requested";
-    if (isOnlyForIt && isOver && !isBorrowed(session.id)) finished.add(session.id);
-    if (isBorrowed(session.id) || finished.has(session.id)) releaseSoon(session.id);
+    if (isOnlyForIt && isOver && !isBorrowed(session.id)) setFinished(session.id, true);
+    if (isLeaving(session.id)) releaseSoon(session.id);
   });
   sessions.changed.on((id) => {
     if (sessions.get(id)) return;
     if (isBorrowed(id)) endLoan(id);
+    setFinished(id, false);
     for (const item of ledger.held().filter(({ sessionId }) => sessionId === id)) {
       ledger.note(
         item.id,
@@ -109,7 +119,7 @@ export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
   });
   return {
     start() {
-      for (const { sessionId } of loans()) releaseSoon(sessionId);
+      for (const id of [...loans().map(({ sessionId }) => sessionId), ...finished()]) releaseSoon(id);
     },
   };
 }
