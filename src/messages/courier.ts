@@ -105,7 +105,7 @@ export class Courier {
   }
 
   private confirm({ sessionId, prompt, at }: { sessionId: string; prompt: string; at: number }): void {
-    const { messages } = this.parts;
+    const { messages, sessions } = this.parts;
     const typed = [this.heads.get(sessionId)?.message].filter((message) => message?.progress);
     const late = messages.receipts(["unconfirmed"], sessionId, lateReceipts).map(({ id }) => messages.get(id));
     const confirmed = [...typed, ...late].find(
@@ -114,7 +114,13 @@ export class Courier {
         message.progress.startedAt <= at &&
         promptHolds(prompt, message.text, { isLate: late.includes(message) }),
     );
-    if (confirmed) this.handovers.add(confirmed);
+    if (!confirmed?.progress) return;
+    if (late.includes(confirmed)) {
+      // It may have been submitted after a restart, and is then the new process's to save.
+      confirmed.progress.launchId = sessions.get(sessionId)?.launch?.id ?? "";
+      messages.advance(confirmed, confirmed.progress);
+    }
+    this.handovers.add(confirmed);
   }
 
   private wake(sessionId: string): void {
