@@ -158,7 +158,7 @@ export class Fleet {
 
   private forget(): void {
     const { store, events, messages } = this.parts;
-    const tables = [store.memberships, store.holdings, store.grants, store.receiptsDue];
+    const tables = [store.memberships, store.holdings, store.grants, store.receiptsDue, store.listed];
     events.commit(
       { type: "fleet.left" },
       ...tables.flatMap((table) => table.all().map(({ id }) => table.deleting(id))),

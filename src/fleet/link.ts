@@ -46,7 +46,11 @@ export class Link {
   async require(): Promise<Wire> {
     await this.changed.until(() => this.wire !== undefined || this.problem !== null, { timeoutMs: 30_000 });
     if (this.wire) return this.wire;
-    throw new MusterError(this.problem ?? "This machine is still connecting to its fleet. Try again in a moment.");
+    throw this.refusal();
+  }
+
+  refusal(): MusterError {
+    return new MusterError(this.problem ?? "This machine is still connecting to its fleet. Try again in a moment.");
   }
 
   private async keepConnected(): Promise<void> {

@@ -59,6 +59,13 @@ export class Mail {
     for (const { id } of store.receiptsDue.all()) await this.postReceipt(wire, id);
   }
 
+  /** An agent may confirm a message after its sender has been told that it did not. */
+  owe(id: string): void {
+    const { store, events } = this.parts;
+    if (isElsewhere(id) && !store.receiptsDue.get(id))
+      events.commit({ type: "fleet.repeated", messageId: id }, store.receiptsDue.saving({ id }));
+  }
+
   private async postReceipt(wire: Wire, id: string): Promise<void> {
     const { messages, store, events } = this.parts;
     const { state = "queued", reason = null } = messages.receipt(id) ?? {};

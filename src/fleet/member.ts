@@ -61,7 +61,7 @@ export class Member {
 
   start(): void {
     const { board, link, worker, showcase } = this;
-    const { views, events, config, store, messages, log } = this.parts;
+    const { views, events, config, store, courier, log } = this.parts;
     const tell = coalesced(gatherMs, () => this.flush().catch((error) => link.wire?.fail(error)));
     const work = coalesced(0, async () => void (link.wire && this.work()));
     const survey = () => showcase.findStrays().catch(log.failure("looking for stray worktrees"));
@@ -73,7 +73,7 @@ export class Member {
     }, hourMs);
     this.endings.push(
       () => clearInterval(hourly),
-      ...[worker.changed, showcase.changed, config.changed, link.changed, messages.changed].map((topic) =>
+      ...[worker.changed, showcase.changed, config.changed, link.changed, courier.changed].map((topic) =>
         topic.on(tell),
       ),
       board.changed.on((id) => id === this.self.machineId && work()),
@@ -81,6 +81,7 @@ export class Member {
       events.published.on(
         ({ type }) => /^(inbox$|session\.(created|removed)|fleet\.(offered|repeated|cleared))/.test(type) && tell(),
       ),
+      events.published.on(({ type, messageId }) => type === "message.delivered" && this.mail.owe(String(messageId))),
       events.published.on(({ type }) => type === "session.started" && detect()),
       views.changed.on((id) => {
         worker.sessionChanged(id);

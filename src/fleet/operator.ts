@@ -1,26 +1,24 @@
 import { coalesced } from "../common/async";
 import { MusterError } from "../common/errors";
 import type { MessageStore } from "../messages/store";
-import { type Directory, splitAddress } from "../sessions/directory";
-import type { EventLog } from "../store/events";
+import { splitAddress } from "../sessions/directory";
 import type { Viewers } from "../viewers/viewers";
 import type { Board } from "./board";
 import { callMachine } from "./calls";
+import { LastListed, type ListedParts } from "./last-listed";
 import type { Link } from "./link";
 import { nextWrites, type Standing } from "./placement";
 import { isSilent, type Machine } from "./records";
 import { RemoteInbox } from "./remote-inbox";
-import { showMachine, whyStale } from "./roster";
+import { cutOff, rowsOf, whyStale } from "./roster";
 import { routeLetters } from "./router";
 import type { Membership } from "./store";
 import type { Wire } from "./wire";
 
-type Parts = {
+type Parts = ListedParts & {
   self: Membership;
   board: Board;
   link: Link;
-  directory: Directory;
-  events: EventLog;
   messages: MessageStore;
   viewers: Viewers;
 };
@@ -31,6 +29,7 @@ const writesAtOnce = 200;
 /** Places requests, routes letters, and shows the other machines' sessions. Any number of operators may do so at once. */
 export class Operator {
   readonly inbox: RemoteInbox;
+  private readonly lastListed: LastListed;
   private readonly stale = new Set<string>();
   private readonly asked = new Set<string>();
   /** Marked unread by hand, and so not read until someone turns to them again. */
@@ -40,6 +39,7 @@ export class Operator {
   private silent = new Set<string>();
 
   constructor(readonly parts: Parts) {
+    this.lastListed = new LastListed(parts);
     const reachable = () => this.others().filter((machine) => !this.whyStale(machine));
     this.inbox = new RemoteInbox({ board: parts.board, reachable, call: (...args) => this.call(...args) });
   }
@@ -67,13 +67,14 @@ export class Operator {
     }, tickMs);
     directory.whyUnreached = (address) => {
       const machine = board.named(splitAddress(address).machine);
-      return machine && this.whyStale(machine);
+      return machine ? this.whyStale(machine) : link.wire ? undefined : cutOff;
     };
     return [
       () => clearInterval(tick),
+      this.lastListed.start(),
       () => [...board.machines.keys()].map((id) => directory.replace(id, [])),
       board.changed.on(note),
-      link.changed.on(() => [...board.machines.keys()].map(note)),
+      link.changed.on(() => [...board.machines.keys(), ...(link.wire ? this.lastListed.machineIds : [])].map(note)),
       viewers.changed.on(() => this.attend()),
       viewers.noticed.on((id) => this.keptUnread.delete(id) && this.attend()),
       directory.changed.on(() => this.attend()),
@@ -111,8 +112,9 @@ export class Operator {
   machineAt(address: string): Machine {
     const { machine: name } = splitAddress(address);
     const machine = this.parts.board.named(name);
-    if (!machine) throw new MusterError(`${name} is not in the fleet. \`muster fleet machines\` lists those that are.`);
-    return machine;
+    if (machine) return machine;
+    if (!this.parts.link.wire) throw this.parts.link.refusal();
+    throw new MusterError(`${name} is not in the fleet. \`muster fleet machines\` lists those that are.`);
   }
 
   /** Throws unless that machine can be heard. */
@@ -140,10 +142,12 @@ export class Operator {
 
   /** Brings the list up to date with what has been heard. */
   show(): void {
-    const { board, link, events, self, messages } = this.parts;
+    const { board, link, events, self, messages, directory } = this.parts;
     for (const id of this.stale) {
       const machine = board.machine(id);
-      if (id !== self.machineId) showMachine(machine, this.parts, link.wire !== undefined);
+      const rows = id === self.machineId ? [] : rowsOf(machine, board, link.wire !== undefined);
+      directory.replace(id, rows);
+      this.lastListed.note(id, rows);
       if (!machine.member?.isRevoked || board.named(machine.member.name)) continue;
       for (const address of messages.sessionsWithQueues().filter((to) => to.endsWith(`@${machine.member?.name}`)))
         for (const message of messages.unsent(address))

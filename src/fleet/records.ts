@@ -87,6 +87,8 @@ const session = z.object({
   conversationId: text.nullable(),
   pid: z.int().nullable(),
   ticket: id.nullable(),
+  /** A message is on its way in. */
+  isDelivering: z.boolean().default(false),
   /** What it has in its machine's inbox, without the words. */
   entries: z.array(z.object({ id: text, kind: z.enum(["dialog", "alert", "message"]) })).max(20),
 });

@@ -1,5 +1,4 @@
 // The other machines' sessions, as rows of this one's list.
-import type { Directory } from "../sessions/directory";
 import type { SessionView } from "../sessions/schema";
 import type { Board } from "./board";
 import { requestOf, ticketOf } from "./names";
@@ -14,30 +13,28 @@ export function sessionsOf({ id, member, session, assignment }: Machine, board: 
   return !member || member.isRevoked ? [] : [...session].filter(([, { ticket }]) => !(ticket && isFenced(ticket)));
 }
 
+export const cutOff = "this machine is cut off from the fleet";
+
 /** Why what is known of a machine may no longer be so. */
 export const whyStale = (machine: Machine, isConnected: boolean): string | undefined =>
-  !isConnected
-    ? "this machine is cut off from the fleet"
-    : isSilent(machine, Date.now())
-      ? `${machine.member?.name} is silent`
-      : undefined;
+  !isConnected ? cutOff : isSilent(machine, Date.now()) ? `${machine.member?.name} is silent` : undefined;
 
-export function showMachine(
-  machine: Machine,
-  { board, directory }: { board: Board; directory: Directory },
-  isConnected: boolean,
-) {
+export function rowsOf(machine: Machine, board: Board, isConnected: boolean): SessionView[] {
   const name = machine.member?.name ?? "";
   const stale = whyStale(machine, isConnected);
-  const views = sessionsOf(machine, board).map(
-    ([id, { ticket, place, entries: _, ...report }]): SessionView => ({
+  return sessionsOf(machine, board).map(
+    ([id, { ticket, place, isDelivering, entries: _, ...report }]): SessionView => ({
       ...report,
       id: `${id}@${name}`,
       workspaceId: `${report.workspaceId}@${name}`,
       dir: `${name}:${place}`,
       machine: name,
       ...(stale && { status: "unknown", reason: `${stale}; last seen ${report.status}`, since: null }),
-      remote: { request: ticket && requestOf(ticket), allowsTyping: machine.about?.allowsTyping ?? false },
+      remote: {
+        request: ticket && requestOf(ticket),
+        allowsTyping: machine.about?.allowsTyping ?? false,
+        isDelivering,
+      },
       doing: null,
       modified: false,
       failure: null,
@@ -46,5 +43,4 @@ export function showMachine(
       conflictsWith: [],
     }),
   );
-  directory.replace(machine.id, views);
 }

@@ -10,6 +10,7 @@ import { topOf } from "../git/checkouts";
 import { Git } from "../git/git";
 import type { LoginEnvironment } from "../host/login-environment";
 import type { Inbox } from "../inbox/inbox";
+import type { Courier } from "../messages/courier";
 import type { Repos } from "../repos/store";
 import { type Session, specSchema } from "../sessions/schema";
 import type { Slots } from "../sessions/slots";
@@ -33,6 +34,7 @@ export type ShowcaseParts = DetectParts & {
   views: SessionViews;
   slots: Slots;
   inbox: Inbox;
+  courier: Courier;
 };
 
 // A session's own reason can quote a command, a question or an error.
@@ -163,7 +165,7 @@ export class Showcase {
   }
 
   private describe(session: Session): Omit<SessionReport, "entries"> {
-    const { store, views, slots } = this.parts;
+    const { store, views, slots, courier } = this.parts;
     const holding = store.holdingOf(session.id);
     const view = views.of(session);
     const own = Object.fromEntries(shownFields.map((field) => [field, view[field]])) as Pick<typeof view, ShownField>;
@@ -173,6 +175,7 @@ export class Showcase {
       place: holding?.place ?? basename(view.dir),
       reason: slots.whyQueued(session.id) ?? reasons[view.status],
       ticket: holding?.id ?? null,
+      isDelivering: view.status === "idle" && courier.isDelivering(session.id),
     };
   }
 }

@@ -1,5 +1,6 @@
 // What this machine keeps of its fleet. It is read at every start, so it imports nothing that talks to NATS.
 import type { Database } from "bun:sqlite";
+import type { SessionView } from "../sessions/schema";
 import { Documents, documentMigrations } from "../store/documents";
 import type { Kept, Member, Report } from "./records";
 
@@ -10,6 +11,7 @@ export const fleetMigrations = [
   "fleet_kept",
   "fleet_receipts",
   "fleet_grants",
+  "fleet_listed",
 ].map(documentMigrations);
 
 /** `ca` is the only certificate that is trusted. Beyond loopback TLS is used whatever `isTls` says. */
@@ -96,6 +98,8 @@ export class FleetStore {
   /** Messages from other machines, whose senders have yet to be told how they ended. */
   readonly receiptsDue: Documents<{ id: string }>;
   readonly grants: Documents<Grant>;
+  /** On an operator: by machine, the sessions that it was last known to have. */
+  readonly listed: Documents<{ id: string; sessions: SessionView[] }>;
 
   constructor(db: Database) {
     this.memberships = new Documents(db, "fleet_membership");
@@ -104,6 +108,7 @@ export class FleetStore {
     this.kept = new Documents(db, "fleet_kept");
     this.receiptsDue = new Documents(db, "fleet_receipts");
     this.grants = new Documents(db, "fleet_grants");
+    this.listed = new Documents(db, "fleet_listed");
   }
 
   get membership(): Membership | undefined {

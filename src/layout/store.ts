@@ -21,9 +21,11 @@ export class LayoutStore {
   ) {
     const row = db.query<{ body: string }, []>("SELECT body FROM layout").get();
     this.stored = row ? JSON.parse(row.body) : { sections: [], activeTabs: {} };
-    events.published.on(
-      ({ type }) => type === "workspace.restored" && events.broadcast({ type: "layout", layout: this.current() }),
-    );
+    // A workspace that is restored, or that the fleet shows again, may have a place already.
+    const tell = () => events.broadcast({ type: "layout", layout: this.current() });
+    const isPlaced = (id: string) => this.stored.sections.some(({ workspaces }) => workspaces.includes(id));
+    events.published.on(({ type }) => type === "workspace.restored" && tell());
+    sessions.arrived.on((workspaceIds) => workspaceIds.some(isPlaced) && tell());
   }
 
   /** A fresh copy that holds just the workspaces and tabs that exist now. */

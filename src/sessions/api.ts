@@ -220,8 +220,9 @@ export function sessionApi({
           return session ? views.of(session) : directory.remote(id);
         };
         const isDone = () => {
-          const status = look()?.status;
-          return !status || (input.statuses.includes(status) && !(status === "idle" && queue.isDelivering(id)));
+          const { status, remote } = look() ?? {};
+          const isAboutToWork = status === "idle" && (remote?.isDelivering || queue.isDelivering(id));
+          return !status || (input.statuses.includes(status) && !isAboutToWork);
         };
         const timeoutMs = input.timeoutSeconds && input.timeoutSeconds * 1000;
         const reached = await views.changed

@@ -18,6 +18,8 @@ type Listed = { id: string; name: string; workspaceId: string };
 export class Directory {
   /** Carries the id of a session elsewhere that has come, changed or gone. */
   readonly changed = new Topic<string>();
+  /** Carries the workspaces of sessions elsewhere that were not listed before. */
+  readonly arrived = new Topic<string[]>();
   /** Why the machine of a session elsewhere cannot be reached. */
   whyUnreached: (address: string) => string | undefined = () => undefined;
   private readonly views = new Map<string, SessionView>();
@@ -68,11 +70,13 @@ export class Directory {
       this.changed.emit(id);
     }
     this.byMachine.set(machineId, ids);
+    const arrived = views.flatMap(({ id, workspaceId }) => (this.views.has(id) ? [] : workspaceId));
     for (const view of views) {
       if (Bun.deepEquals(view, this.views.get(view.id))) continue;
       this.views.set(view.id, view);
       this.events.broadcast({ type: "session.status", sessionId: view.id, ...view });
       this.changed.emit(view.id);
     }
+    if (arrived.length > 0) this.arrived.emit(arrived);
   }
 }

@@ -122,5 +122,5 @@ export type SessionView = WorkspaceNotes & {
   tmuxSocket: string | null;
   machine: string;
   /** Set if that is another machine. It has no request if it was started there by hand. */
-  remote?: { request: string | null; allowsTyping: boolean };
+  remote?: { request: string | null; allowsTyping: boolean; isDelivering: boolean };
 };

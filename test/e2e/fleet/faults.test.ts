@@ -3,7 +3,8 @@ import { existsSync, rmSync } from "node:fs";
 import { heard } from "../../support/clerk";
 import { messagesSurvive, ownSessions, TestFleet } from "../../support/fleet";
 import { natsProgram } from "../../support/servers";
-import { isAlive, until } from "../../support/world";
+import { Terminal } from "../../support/terminal";
+import { isAlive, repeatUntil, until } from "../../support/world";
 
 describe.skipIf(!natsProgram)("a fleet loses and doubles nothing", () => {
   test("when NATS is killed, or a daemon at either end", async () => {
@@ -29,7 +30,9 @@ describe.skipIf(!natsProgram)("a fleet loses and doubles nothing", () => {
     const { hub } = fleet;
     const far = fleet.machine({ agents: true });
     await fleet.join("far", { world: far, offers: ["--agent", "claude", "--repo", far.repo] });
-    await hub.muster("new", "a", "--on", "far", "--agent", "claude");
+    await hub.muster("new", "a", "--on", "far", "--agent", "claude", "--prompt", "hello");
+    await hub.reach("a", "idle");
+    expect(await far.muster("messages", "ls")).toEqual([]);
     async function sendMidTurn(turn: string) {
       await hub.deliver("a", `[[hold: ${turn}]]`);
       await until(() => far.model.requests.some(({ prompts }) => prompts.at(-1)?.includes(turn)));
@@ -50,6 +53,39 @@ describe.skipIf(!natsProgram)("a fleet loses and doubles nothing", () => {
     await far.muster("stop", "a");
     await until(async () => (await hub.receipt(lost)).state === "unconfirmed");
     expect((await hub.receipt(read)).state).toBe("delivered");
+
+    // Someone there submits it after all.
+    await far.muster("restart", "a");
+    await far.reach("a", "idle");
+    await far.press("a", "-l", "and this");
+    await far.shows("a", /─\n❯.and this/);
+    await repeatUntil(
+      async () => (await hub.receipt(lost)).state === "delivered",
+      () => far.press("a", "Enter"),
+    );
+  });
+
+  test("when an operator starts cut off: it lists the sessions in their sections, and queues for them", async () => {
+    await using fleet = await TestFleet.start();
+    const [far, laptop] = [await fleet.join("far"), await fleet.join("laptop", { isOperator: true, offers: [] })];
+    for (const name of ["one", "two"]) await laptop.muster("new", name, "--on", "far");
+    await laptop.muster("section", "add", "Work");
+    await laptop.muster("move", "one", "--section", "Work");
+    fleet.cut(laptop);
+    await laptop.muster("daemon", "stop");
+    await fleet.hub.muster("fleet", "release", "two");
+
+    const tui = new Terminal(laptop);
+    await tui.lists("two@far", "Work", "one@far");
+    expect((await laptop.session("one")).status).toBe("unknown");
+    expect(await laptop.refusal("stop", "one")).toMatch(/cannot be reached|Cannot reach/);
+    const { id, reason } = await laptop.send("one", "meanwhile");
+    expect(reason).toContain("cut off");
+    await laptop.muster("section", "add", "Other");
+    fleet.heal(laptop);
+    await until(async () => (await laptop.receipt(id)).state === "delivered");
+    await tui.lists("Work", "one@far", "Other");
+    await until(() => heard(far).join() === "meanwhile");
   });
 
   test("when a daemon is killed in the middle of a start", async () => {
