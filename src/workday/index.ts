@@ -16,7 +16,7 @@ import { Books } from "./books";
 import { Calendar } from "./calendar";
 import { Day } from "./day";
 import { Delegator, type DelegatorParts, repoOf } from "./delegation/delegator";
-import { followHolders } from "./delegation/reports";
+import { followHolders } from "./delegation/holders";
 import { Notebook, notebookMigrations } from "./notebook";
 import { type OutsideParts, realOutside } from "./outside";
 import { type Hands, performerFor } from "./performer";

@@ -197,6 +197,8 @@ describe.skipIf(!giteaProgram)("the workday against Gitea", () => {
 
     world.model.on(/Mend the user's own/, `[[confined: ${committing("fix", "done")}; muster report '${id}' Fixed]]`);
     await world.muster("delegate", "fix-my-pr", id, "--session", "a");
+    // A split window keeps the session from being given back, but must not keep its checkout a task.
+    world.tmux("split-window", "-d", "-t", `=${(await world.session("a")).id}:`, "cat");
     await world.pushAfter(green);
     await until(async () => (await world.events()).some(({ type }) => type === "pull.returned"));
     const fixed = await world.head();

@@ -78,7 +78,7 @@ describe.skipIf(!natsProgram)("a fleet loses and doubles nothing", () => {
     const tui = new Terminal(laptop);
     await tui.lists("two@far", "Work", "one@far");
     expect((await laptop.session("one")).status).toBe("unknown");
-    expect(await laptop.refusal("stop", "one")).toMatch(/cannot be reached|Cannot reach/);
+    expect(await laptop.refusal("stop", "one")).toContain("Cannot reach the fleet");
     const { id, reason } = await laptop.send("one", "meanwhile");
     expect(reason).toContain("cut off");
     await laptop.muster("section", "add", "Other");

@@ -1,18 +1,19 @@
 import { expect, jest, test } from "bun:test";
 import { Topic } from "../../common/async";
-import { followHolders } from "./reports";
+import { followHolders } from "./holders";
 
 /** A daemon with one idle session, and these pages in its notebook. */
 function daemonWith(pages) {
   const session = { id: "s", spec: { agent: "claude", guard: { may: [] } }, conversation: { isUsed: true } };
   const [statusChanged, moved, done] = [new Topic(), new Topic(), []];
+  const tabs = [session];
   const { start } = followHolders({
     ledger: { held: () => [], moved },
     sessions: {
       get: () => session,
       require: () => session,
-      tabsOf: () => [session],
-      update() {},
+      tabsOf: () => tabs,
+      update: (_, change) => Object.assign(session, change),
       changed: new Topic(),
     },
     workspaces: { get: () => ({ dir: "/repo" }) },
@@ -27,7 +28,8 @@ function daemonWith(pages) {
     trash: { archive: () => done.push("archived") },
     log: { failure: () => (error) => done.push(error) },
   });
-  return { start, moved, done, becomeIdle: () => statusChanged.emit({ id: "s", to: "idle" }) };
+  const closeItem = () => moved.emit({ isOpen: false, fields: { delegation: { sessionId: "s" } } });
+  return { start, tabs, done, closeItem, becomeIdle: () => statusChanged.emit({ id: "s", to: "idle" }) };
 }
 
 /** No release gets past its first wait until the last step has been taken. */
@@ -42,8 +44,10 @@ async function withReleasesAfter(...steps) {
 }
 
 test("a lent session that is twice due to be released is given back once, and never archived", async () => {
-  const { becomeIdle, done } = daemonWith(new Map([["loans", [{ sessionId: "s" }]]]));
+  const { becomeIdle, closeItem, done } = daemonWith(new Map([["loans", [{ sessionId: "s" }]]]));
   await withReleasesAfter(becomeIdle, becomeIdle);
+  // Its restart has yet to take the review's guard off.
+  await withReleasesAfter(closeItem);
   expect(done).toEqual(["given back"]);
 });
 
@@ -51,8 +55,17 @@ test("a finished review's session is archived by the next daemon, if the first e
   const pages = new Map();
   const [first, next] = [daemonWith(pages), daemonWith(pages)];
   await withReleasesAfter(() => {
-    first.moved.emit({ isOpen: false, fields: { delegation: { sessionId: "s" } } });
+    first.closeItem();
     jest.clearAllTimers();
   }, next.start);
   expect([first.done, next.done, pages.get("finished")]).toEqual([[], ["archived"], []]);
+});
+
+test("a finished review's session stays if the user has added a tab to it since", async () => {
+  const { closeItem, tabs, done } = daemonWith(new Map());
+  await withReleasesAfter(() => {
+    closeItem();
+    tabs.push({ id: "own" });
+  });
+  expect(done).toEqual([]);
 });

@@ -1,0 +1,108 @@
+// What becomes of a session once its delegation has ended.
+import { Timers } from "../../common/async";
+import type { Log } from "../../host/log";
+import { machineOf } from "../../ledger/machines";
+import type { Session } from "../../sessions/schema";
+import type { Trash } from "../../trash/trash";
+import { factsOf } from "../../upkeep/facts";
+import { whyInUse } from "../../upkeep/plan";
+import { headOf, type PlaceParts } from "./places";
+
+const afterTurnMs = 1500;
+const againMs = 30_000;
+
+/** Frees an item whose session is gone, gives a borrowed session its credentials back, and archives a finished review's. */
+export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
+  const { ledger, sessions, workspaces, views, lifecycle, works, notebook, trash, log } = parts;
+  const timers = new Timers();
+  const holds = (id: string) => ledger.held().some(({ sessionId }) => sessionId === id);
+  const loans = () => notebook.get("loans") ?? [];
+  const loanOf = (id: string) => loans().find(({ sessionId }) => sessionId === id);
+  const isBorrowed = (id: string) => loanOf(id) !== undefined;
+  const finished = () => notebook.get("finished") ?? [];
+  const isLeaving = (id: string) => isBorrowed(id) || finished().includes(id);
+
+  function setFinished(id: string, isFinished: boolean): void {
+    if (finished().includes(id) === isFinished) return;
+    const ids = isFinished ? [...finished(), id] : finished().filter((other) => other !== id);
+    notebook.set("finished", ids, { type: "workday.finished", sessionIds: ids });
+  }
+
+  /** The user's checkout, while it is a task only for the loan and has no last commit yet. */
+  function lentWork(id: string) {
+    const work = works.get(loanOf(id)?.workspaceId ?? "");
+    return work?.task?.isDelegated && !work.task.lastSha ? { id: work.id, task: work.task } : undefined;
+  }
+
+  /** It is pushed up to the commit that was reported on, and then never again, however long the session stays in use. */
+  async function endPushing(session: Session): Promise<void> {
+    const lastSha = lentWork(session.id) && (await headOf(parts, session));
+    const work = lentWork(session.id);
+    if (work && !holds(session.id))
+      works.update(work.id, { task: lastSha ? { ...work.task, lastSha } : null }, { type: "pull.ending" });
+  }
+
+  function endLoan(id: string): void {
+    const work = lentWork(id);
+    if (work) works.update(work.id, { task: null }, { type: "pull.ending" });
+    notebook.set(
+      "loans",
+      loans().filter(({ sessionId }) => sessionId !== id),
+      { type: "session.returned", sessionId: id },
+    );
+  }
+
+  async function giveBack({ id, spec, workspaceId }: Session): Promise<void> {
+    const next = { spec: { ...spec, guard: loanOf(id)?.guard }, dir: workspaces.get(workspaceId).dir, isFresh: false };
+    sessions.update(id, { next }, { type: "session.modified" });
+    endLoan(id);
+    await lifecycle.restart(sessions.require(id));
+  }
+
+  /** One that is being given back still runs under the review's guard. */
+  const isOnlyForReview = ({ id, spec, next, workspaceId }: Session) =>
+    !isBorrowed(id) && (next?.spec ?? spec).guard?.may.length === 0 && sessions.tabsOf(workspaceId).length === 1;
+
+  async function release(id: string): Promise<void> {
+    const session = sessions.get(id);
+    if (!session?.conversation?.isUsed || holds(id)) return;
+    await endPushing(session);
+    const facts = await factsOf(session, parts);
+    // Another release may have got there first.
+    if (holds(id) || !isLeaving(id)) return;
+    if (whyInUse(facts)) return facts.status === "idle" ? releaseSoon(id, againMs) : undefined;
+    if (isBorrowed(id)) return giveBack(sessions.require(id));
+    setFinished(id, false);
+    if (isOnlyForReview(sessions.require(id))) await trash.archive(session);
+  }
+
+  const releaseSoon = (id: string, delayMs = afterTurnMs) =>
+    timers.set(id, delayMs, () => release(id).catch(log.failure(`releasing ${id}`)));
+  views.statusChanged.on(({ id, to }) => to === "idle" && isLeaving(id) && releaseSoon(id));
+  ledger.moved.on(({ isOpen, state, fields: { delegation } }) => {
+    const session = sessions.get(delegation?.sessionId ?? "");
+    if (!session) return;
+    const isOver = !isOpen || state === "reviewed" || state === "rereview-requested";
+    if (isOver && isOnlyForReview(session)) setFinished(session.id, true);
+    if (isLeaving(session.id)) releaseSoon(session.id);
+  });
+  sessions.changed.on((id) => {
+    if (sessions.get(id)) return;
+    if (isBorrowed(id)) endLoan(id);
+    setFinished(id, false);
+    for (const item of ledger.held().filter(({ sessionId }) => sessionId === id)) {
+      ledger.note(
+        item.id,
+        "released",
+        { by: "muster", detail: "its session was removed before it reported", news: "routine" },
+        { sessionId: null },
+      );
+      ledger.follow(item.id, machineOf(item.kind).afterDelegation?.abandoned ?? item.state, { by: "muster" });
+    }
+  });
+  return {
+    start() {
+      for (const id of [...loans().map(({ sessionId }) => sessionId), ...finished()]) releaseSoon(id);
+    },
+  };
+}
