@@ -3,18 +3,20 @@ import { oneLine } from "../common/text";
 import { Git } from "../git/git";
 import type { Log } from "../host/log";
 import type { LoginEnvironment } from "../host/login-environment";
+import type { Lifecycle } from "../sessions/lifecycle";
 import type { Trash } from "../trash/trash";
 import { type FactParts, factsOf } from "../upkeep/facts";
 import { whyInUse } from "../upkeep/plan";
 import type { WorkspaceStore } from "../workspaces/store";
 import { leftoversIn } from "./leftovers";
 import { withRun } from "./runner";
-import type { JobStore } from "./store";
+import type { Job, JobStore } from "./store";
 
 type Parts = FactParts & {
   jobs: JobStore;
   workspaces: WorkspaceStore;
   login: LoginEnvironment;
+  lifecycle: Lifecycle;
   trash: Trash;
   log: Log;
 };
@@ -25,10 +27,17 @@ const againMs = 60_000;
 
 /** Removes a job's workspace, and its branch, once its turn has ended with nothing changed. */
 export function followRuns(parts: Parts): void {
-  const { jobs, sessions, workspaces, views, monitor, login, trash, log } = parts;
+  const { jobs, sessions, workspaces, views, monitor, login, lifecycle, trash, log } = parts;
   const timers = new Timers();
   const jobOf = (id: string) =>
     jobs.all().find(({ started }) => started.some((run) => run.sessionId === id && !run.hasChanged));
+
+  function keep(job: Job, sessionId: string): void {
+    const change = ({ started }: Job) => ({
+      started: started.map((run) => (run.sessionId === sessionId ? { ...run, hasChanged: true } : run)),
+    });
+    jobs.update(job.id, change, { type: "job.kept", sessionId });
+  }
 
   async function consider(id: string): Promise<void> {
     const [job, session] = [jobOf(id), sessions.get(id)];
@@ -40,16 +49,15 @@ export function followRuns(parts: Parts): void {
     if (facts.status !== "idle") return;
     const detail = oneLine(views.lastAnswer(session) ?? "", 1000);
     // One that ends by asking something is not done.
-    if (left === "work" || detail.endsWith("?") || sessions.tabsOf(session.workspaceId).length > 1) {
-      const started = () => ({
-        started: jobs.require(job.id).started.map((run) => (run.sessionId === id ? { ...run, hasChanged: true } : run)),
-      });
-      return jobs.update(job.id, started, { type: "job.kept", sessionId: id });
-    }
+    if (left === "work" || detail.endsWith("?") || sessions.tabsOf(session.workspaceId).length > 1)
+      return keep(job, id);
     if (whyInUse({ ...facts, canResume: true })) return soon(id, againMs);
 
+    // An agent, or a hook of its own, may write on the way out.
+    const leftAtEnd = left === "nothing" ? await lifecycle.stop(session).then(() => leftoversIn(worktree, env)) : left;
+    if (leftAtEnd === "work") return keep(job, id);
     const archived = await trash.archive(session);
-    if (left === "nothing" && !archived.keptBecause) {
+    if (leftAtEnd === "nothing" && !archived.keptBecause) {
       await trash.purge(archived.id);
       await new Git(worktree.gitDir, env).ask(
         "update-ref",
@@ -59,7 +67,12 @@ export function followRuns(parts: Parts): void {
       );
     }
     const run = { at: Date.now(), outcome: "no change", detail } as const;
-    jobs.update(job.id, (now) => ({ runs: withRun(now, run) }), { type: "job.cleaned", sessionId: id });
+    // If it is restored, it is the user's, and is not cleaned again.
+    const change = (now: Job) => ({
+      runs: withRun(now, run),
+      started: now.started.filter(({ sessionId }) => sessionId !== id),
+    });
+    jobs.update(job.id, change, { type: "job.cleaned", sessionId: id });
   }
 
   const soon = (id: string, delayMs: number) =>

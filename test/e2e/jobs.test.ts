@@ -93,6 +93,7 @@ test("a run of real claude that changes nothing leaves only its answer", async (
 
 test.each([
   ["undid its commit", `${committing("fix")}; git reset -q --hard HEAD~`, 1, 0],
+  ["writes a file as it is ended", "trap 'echo late > notes.md; exit' TERM HUP", 1, 0],
   ["wrote only an ignored file", "echo report > report.log", 0, 1],
 ])("a run that %s loses nothing", async (_, command, rows, archived) => {
   await using world = withClerk();
@@ -101,4 +102,7 @@ test.each([
   await world.muster("job", "run", "look");
   await until(async () => (await world.events()).some(({ type }) => /^job.(kept|cleaned)/.test(type)));
   expect([(await world.muster("ls")).length, (await world.muster("trash")).length]).toEqual([rows, archived]);
+  // One that is restored is the user's: the job neither cleans it up again nor waits for it.
+  for (const { id } of await world.muster("trash")) await world.muster("restore", id);
+  expect((await world.muster("job", "run", "look")).outcome).toBe(archived ? "started" : "skipped");
 });
