@@ -1,4 +1,4 @@
-import { agentOf } from "../agents/registry";
+import { agentOf, takesPrompts } from "../agents/registry";
 import { hasJobSince } from "../host/processes";
 import type { MessageStore } from "../messages/store";
 import type { Monitor } from "../sessions/monitor";
@@ -54,5 +54,6 @@ export async function factsOf(
     isTypedIn: viewers.isDriven(id),
     canResume: Boolean(isAgent) && (conversation !== null || (!launch?.hasWorked && spec.start === "new")),
     needsPicker: spec.start === "resume" && conversation === null,
+    isOneOff: !takesPrompts(agentOf(session)) && spec.args.length > 0 && !spec.keepAlive,
   };
 }

@@ -14,6 +14,8 @@ export type Facts = {
   canResume: boolean;
   /** Started again, it would ask which conversation to resume. */
   needsPicker: boolean;
+  /** A command that was to run once, and whose effects a restart would repeat. */
+  isOneOff: boolean;
 };
 
 /** Why its process must not be ended now. */
@@ -34,6 +36,7 @@ export const upToDate: Refresh = { action: "leave", reason: "it is up to date" }
 /** `change` says what is out of date in the running process, if anything. */
 export function refreshOf(facts: Facts, wanted: { change?: string; isOversized: boolean; minIdleMs: number }): Refresh {
   const leave = (reason: string): Refresh => ({ action: "leave", reason });
+  if (facts.status === "exited" && facts.isOneOff) return leave("its command has run");
   if (facts.status === "exited")
     return facts.needsPicker
       ? leave("it would ask which conversation to resume")

@@ -191,6 +191,8 @@ test("refresh restarts only what is idle, untouched and out of date", async () =
   ]);
   world.tmux("split-window", "-d", "-t", `=${(await world.session("split")).id}:`, "cat");
   await world.muster("stop", "stopped");
+  await world.shell("once", "--", "sleep", "0.5");
+  await world.reach("once", "exited");
   await Promise.all([world.reach("quit", "exited"), world.reach("asking", "waiting"), world.shows("draft", "toy> x")]);
   expect((await actions(world, "refresh", "--dry-run")).idle).toBe("leave: it is up to date");
   world.write("bin/toy", `${toy}\n# A new version`, 0o755);
@@ -205,6 +207,7 @@ test("refresh restarts only what is idle, untouched and out of date", async () =
     draft: "leave: it has a draft",
     split: "leave: its window is split",
     quit: "restart: it had exited",
+    once: "leave: its command has run",
     stopped: "leave: it is stopped",
   });
   expect([isAlive(pid), (await world.session("idle")).conversationId]).toEqual([false, conversationId]);
