@@ -55,10 +55,13 @@ export class TaskBranch {
   }
 
   /** Pushes, or takes the remote's commits, whichever loses nobody's work. `agreed` is where the two last met. */
-  async level(agreed: string): Promise<"level" | "diverged"> {
+  async level(agreed: string): Promise<"level" | "diverged" | "moved"> {
     const { repo, branch, head } = this.at;
     const { git } = this;
     const theirs = await fetchBranch(repo, branch, this.env);
+    // The head was read before two waits for the network, during which someone may have committed or switched.
+    if ((await git.run("rev-parse", "HEAD", "--symbolic-full-name", "HEAD")) !== `${head}\nrefs/heads/${branch}\n`)
+      return "moved";
     if (theirs === head) return "level";
     if (await git.isAncestor(agreed, theirs)) {
       if (await this.hasHad(theirs)) return this.push(theirs).then(() => "level");

@@ -4,6 +4,7 @@ import type { LiveConfig } from "../config/live";
 import type { Pull } from "../forge/forge";
 import { Git } from "../git/git";
 import { fetchBranch } from "../repos/remote";
+import type { Repos } from "../repos/store";
 import type { Trash } from "../trash/trash";
 import { commitsMadeOn } from "./branch";
 import { Crew, type CrewParts } from "./crew";
@@ -13,7 +14,7 @@ import { type Outcome, type Subject, settleMs, stalled } from "./standing";
 import type { Works } from "./store";
 import { isWithinLevel, whyNotOnlyUpdate } from "./updates";
 
-type Parts = CrewParts & { config: LiveConfig; works: Works; forges: Forges; trash: Trash };
+type Parts = CrewParts & { config: LiveConfig; repos: Repos; works: Works; forges: Forges; trash: Trash };
 
 // How long a forge gets to report a first check, before the repository is taken to have none.
 const noChecksMs = 2 * 60_000;
@@ -65,11 +66,13 @@ export class Landing {
     };
     const caveat = caveatOf(subject, pull) ?? (await this.whyBeyondUpdate(subject, pull));
     if (pull.isDraft) return asking("it is a draft", caveat ?? "it is a draft");
-    const isSwitchedOn = work.task?.update ? repo.settings.dependabot : repo.settings.auto_merge;
-    if (caveat || !hasPassed || !isSwitchedOn || work.readySha !== sha)
+    // Read afresh, since the user may switch it off during a poll.
+    const isSwitchedOn = () =>
+      this.parts.repos.get(repo.gitDir)?.settings[work.task?.update ? "dependabot" : "auto_merge"];
+    if (caveat || !hasPassed || !isSwitchedOn() || work.readySha !== sha)
       return asking("it waits for you to merge it", caveat);
     const unfinished = await new Crew(this.parts, checkout).whyUnfinished(sha);
-    if (unfinished) return asking(unfinished, unfinished);
+    if (unfinished || !isSwitchedOn()) return asking(unfinished ?? "it waits for you to merge it", unfinished);
 
     const settled = settleMs(this.parts.config.current().pull_poll_seconds);
     // Another merge moves the base, so this one must be read again after that.

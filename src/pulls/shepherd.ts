@@ -41,8 +41,9 @@ export class Shepherd {
 
     const isLevel = pull.headSha === checkout.head;
     if (!isLevel && !task) return { note: "the workspace is not at the commit that was pushed" };
-    const hasDiverged =
-      !isLevel && (await (await this.branchOf(subject)).level(work.agreedSha ?? pull.headSha)) === "diverged";
+    const levelled = isLevel || (await (await this.branchOf(subject)).level(work.agreedSha ?? pull.headSha));
+    if (levelled === "moved") return { note: "the workspace has just changed", again: true };
+    const hasDiverged = levelled === "diverged";
     if (!hasDiverged && work.agreedSha !== checkout.head && task) this.noteAgreement(subject);
     if (!isLevel && !hasDiverged) return { note: "the forge has yet to show the last push", again: true };
     if (pull.isDraft && isDeclared && isLevel && work.mayLift) return this.lift(subject, pull);
