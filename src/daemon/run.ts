@@ -97,6 +97,7 @@ async function startDaemon(paths: Paths, purpose: Purpose): Promise<boolean> {
     reconciler.stop();
     try {
       log.info("daemon stopping");
+      features.fleet.save();
       events.commit({ type: "daemon.stopped" });
       await Promise.race([tmux.close({ endServers: panes.isCurrent && panes.count === 0 }), Bun.sleep(2000)]);
       db.close();

@@ -156,6 +156,11 @@ export class Fleet {
     this.changed.emit();
   }
 
+  /** Stores now what would otherwise wait a moment. */
+  save(): void {
+    this.running?.member.operator?.lastListed.save();
+  }
+
   private forget(): void {
     const { store, events, messages } = this.parts;
     const tables = [store.memberships, store.holdings, store.grants, store.receiptsDue, store.listed];

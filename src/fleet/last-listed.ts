@@ -43,7 +43,7 @@ export class LastListed {
     this.timers.ensure("save", gatherMs, () => this.save());
   }
 
-  private save(): void {
+  save(): void {
     const { store, events, log } = this.parts;
     const changes = [...this.unsaved].map(([id, sessions]) =>
       sessions.length > 0 ? store.listed.saving({ id, sessions }) : store.listed.deleting(id),

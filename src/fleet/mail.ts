@@ -74,7 +74,9 @@ export class Mail {
     const { name, machine } = splitAddress(id);
     await this.send(wire, { kind: "receipt", id: name, state, reason, to: { machine } });
     this.posted[mayChange ? "add" : "delete"](id);
-    if (!mayChange) events.commit({ type: "fleet.receipt", messageId: id }, store.receiptsDue.deleting(id));
+    // It may have been confirmed while this one was on its way.
+    if (!mayChange && messages.receipt(id)?.state === state)
+      events.commit({ type: "fleet.receipt", messageId: id }, store.receiptsDue.deleting(id));
   }
 
   /** A teammate may have moved to a machine that has not seen it, so one for a teammate is posted only once. */

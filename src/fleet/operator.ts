@@ -29,7 +29,7 @@ const writesAtOnce = 200;
 /** Places requests, routes letters, and shows the other machines' sessions. Any number of operators may do so at once. */
 export class Operator {
   readonly inbox: RemoteInbox;
-  private readonly lastListed: LastListed;
+  readonly lastListed: LastListed;
   private readonly stale = new Set<string>();
   private readonly asked = new Set<string>();
   /** Marked unread by hand, and so not read until someone turns to them again. */
