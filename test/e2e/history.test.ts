@@ -4,7 +4,7 @@ import { appendFileSync, copyFileSync } from "node:fs";
 import { addClerk, heard } from "../support/clerk";
 import { openOn } from "../support/terminal";
 import { addConversation, claudeRecords } from "../support/transcripts";
-import { until, World } from "../support/world";
+import { noonZone, until, World } from "../support/world";
 
 const housePrices = '[prices."House-Model"]\ninput = 1000\noutput = 10000';
 
@@ -101,8 +101,7 @@ test("a hit is resumed in a real Claude Code from the terminal UI, which also sh
 test("a spent budget holds a job, but not the user, until it is waived", async () => {
   await using world = new World();
   addClerk(world);
-  // The spend must stay today's until the test ends, so the daemon gets a zone in which it is about noon.
-  world.env.TZ = `Etc/GMT${new Intl.NumberFormat("en", { signDisplay: "always" }).format(new Date().getUTCHours() - 12)}`;
+  world.env.TZ = noonZone;
   addConversation(world, ["dear"], { at: Date.now() - 2000 });
   world.amend("", `${housePrices}\n[budget]\ndaily = 1.5`);
   await world.muster("new", "a");

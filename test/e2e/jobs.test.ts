@@ -3,6 +3,8 @@ import { addClerk, committing, heard } from "../support/clerk";
 import { until, World } from "../support/world";
 
 const yearly = ["--cron", "@yearly"];
+// The clerk is known only by its screen, where a turn must last long enough to be seen.
+const visibly = "sleep 1";
 
 function withClerk() {
   const world = new World();
@@ -69,7 +71,7 @@ test.each([
   ["allow", "started", 2, 0],
 ])("with the last run still there, the rule %s has the next one %s", async (rule, outcome, rows, archived) => {
   await using world = withClerk();
-  await world.muster("job", "add", "lint", `do: ${committing("fix")}`, ...yearly, "--overlap", rule);
+  await world.muster("job", "add", "lint", `do: ${visibly}; ${committing("fix")}`, ...yearly, "--overlap", rule);
   await world.muster("job", "run", "lint");
   await until(async () => (await world.events()).some(({ type }) => type === "job.kept"));
   expect((await world.muster("job", "run", "lint")).outcome).toBe(outcome);
@@ -98,7 +100,7 @@ test.each([
 ])("a run that %s loses nothing", async (_, command, rows, archived) => {
   await using world = withClerk();
   world.write("repo/.git/info/exclude", "*.log");
-  await world.muster("job", "add", "look", `do: ${command}`, ...yearly);
+  await world.muster("job", "add", "look", `do: ${visibly}; ${command}`, ...yearly);
   await world.muster("job", "run", "look");
   await until(async () => (await world.events()).some(({ type }) => /^job.(kept|cleaned)/.test(type)));
   expect([(await world.muster("ls")).length, (await world.muster("trash")).length]).toEqual([rows, archived]);

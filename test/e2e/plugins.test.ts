@@ -48,7 +48,8 @@ describe.skipIf(!Bun.which("python3"))("the example plugin", () => {
       "started later",
       "started last",
     ]);
-    expect(readFileSync(log, "utf8")).toContain("sessions.list: 403 The plugin worklog has no right to sessions.list");
+    const refusal = "sessions.list: 403 The plugin worklog has no right to sessions.list";
+    await until(() => readFileSync(log, "utf8").includes(refusal));
 
     const { pid: last } = await plugin(world, "worklog");
     await world.muster("plugin", "rm", "worklog");

@@ -4,9 +4,10 @@ import { startFakeGithub } from "../support/fake-github";
 import { startFakeSlack } from "../support/fake-slack";
 import { giteaProgram, startGitea } from "../support/gitea";
 import { Project } from "../support/project";
-import { until, World } from "../support/world";
+import { noonZone, until, World } from "../support/world";
 
-const allDay = (more = "") => `[workday]\ndays = "sun-sat"\nstart = "0:00"\nend = "24:00"\n${more}`;
+const allDay = (more = "") =>
+  `[workday]\ndays = "sun-sat"\nstart = "0:00"\nend = "24:00"\ntime_zone = "${noonZone}"\n${more}`;
 const asked = (world: World, text: string) =>
   until(
     () => world.model.requests.findLast(({ whole }) => whole.includes(text)),

@@ -11,6 +11,9 @@ export const executable = join(projectRoot, "dist/muster");
 /** MUSTER_TEST_TMUX picks another tmux than the one on PATH. */
 export const tmuxProgram = process.env.MUSTER_TEST_TMUX || Bun.which("tmux");
 
+/** A time zone in which it is about noon, so that the day does not change during a test. */
+export const noonZone = `Etc/GMT${(new Date().getUTCHours() - 12).toLocaleString("en", { signDisplay: "always" })}`;
+
 const patienceMs = Number(process.env.MUSTER_TEST_PATIENCE_MS) || 30_000;
 
 /** Waits for `probe` to return something truthy without throwing, and returns that. */

@@ -46,6 +46,8 @@ describe.skipIf(!natsProgram)("a fleet refuses", () => {
     await hub.muster("fleet", "revoke", "second");
     expect(await joining(second, other)).toContain("withdrawn");
     const brief = await hub.muster("fleet", "invite", "second", "--minutes", "0.001");
+    // Its token counts whole seconds.
+    await until(() => Date.now() > Date.parse(brief.expiresAt) + 1000);
     expect(await joining(second, brief)).toContain("expired");
     expect((await hub.muster("fleet", "machines")).map(({ name }) => name)).toEqual(["hub", "first"]);
     expect((await hub.muster("fleet", "init")).membership.servers).toEqual([`127.0.0.1:${fleet.port}`]);
