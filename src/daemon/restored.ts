@@ -1,10 +1,14 @@
 import { existsSync, rmSync } from "node:fs";
 import type { Features } from "./features";
 
-/** A store from a backup knows nothing of what has happened since. It must end no agent, start none, and repeat no message. */
-export async function settleRestored({ paths, panes, sessions, messages }: Features): Promise<void> {
+/** A store from a backup knows nothing of what has happened since. It must end no agent, start none, and repeat no message or job. */
+export async function settleRestored(features: Features): Promise<void> {
+  const { paths, panes, sessions, messages, jobs, trash, lifecycle } = features;
   if (!existsSync(paths.restored)) return;
   await panes.observe();
+  const archived = new Set(trash.list().flatMap(({ sessionIds }) => sessionIds));
+  for (const session of sessions.all())
+    if (archived.has(session.id) && !panes.get(session.id)) lifecycle.forget(session);
   for (const { id, launch, wanted } of sessions.all()) {
     const pane = panes.get(id);
     const running = pane && {
@@ -21,5 +25,6 @@ export async function settleRestored({ paths, panes, sessions, messages }: Featu
       "unconfirmed",
       "it was queued when the backup was taken, and may have been delivered since",
     );
+  for (const { id } of jobs.all()) jobs.update(id, () => ({ dueAt: Date.now() }), { type: "job.edited" });
   rmSync(paths.restored);
 }

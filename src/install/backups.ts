@@ -7,7 +7,7 @@ import { firstFree, oneLine } from "../common/text";
 import type { Paths } from "../config/paths";
 import { migrations } from "../daemon/migrations";
 import { replaceFile } from "../host/files";
-import { carryAccess, copyStore, damageIn, dropAccess, replaceStore, versionsIn } from "./stores";
+import { carryPresent, copyStore, damageIn, dropAccess, replaceStore, versionsIn } from "./stores";
 
 /** `version` is the Muster that wrote the store. */
 const manifestSchema = z.object({ at: z.string(), version: z.string(), reason: z.string() });
@@ -100,7 +100,7 @@ export function restoreStore(paths: Paths, { store }: Backup): void {
   const copy = `${paths.database}.new`;
   copyStore(store, copy);
   if (damageIn(paths.database)) dropAccess(copy);
-  else carryAccess(paths.database, copy);
+  else carryPresent(paths.database, copy);
   writeFileSync(paths.restored, "", { flush: true });
   replaceStore(paths.database, copy);
 }

@@ -90,13 +90,17 @@ export function narrowStore(file: string, older: string): boolean {
 // What was withdrawn since a backup must stay withdrawn.
 const access = /^(devices|console|fleet_\w+|plugins)$/;
 
-export function carryAccess(from: string, to: string): void {
+/** Carries over access, and the trash's rows, which are the only way to what has been archived since. */
+export function carryPresent(from: string, to: string): void {
   using db = new Database(to);
   db.run("ATTACH ? AS present", [from]);
   const both =
     "SELECT name FROM main.sqlite_schema WHERE type = 'table' AND name IN (SELECT name FROM present.sqlite_schema)";
-  for (const name of (db.query(both).values().flat() as string[]).filter((table) => access.test(table)))
-    db.run(`DELETE FROM main.${name}; INSERT INTO main.${name} SELECT * FROM present.${name}`);
+  for (const name of db.query(both).values().flat() as string[]) {
+    if (access.test(name)) db.run(`DELETE FROM main.${name}`);
+    if (access.test(name) || name === "trash")
+      db.run(`INSERT OR REPLACE INTO main.${name} SELECT * FROM present.${name}`);
+  }
 }
 
 /** For when it is not known what has been withdrawn. */

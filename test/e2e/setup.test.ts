@@ -1,7 +1,9 @@
+import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { readFileSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { pairByHand } from "../support/browser";
+import { addClerk } from "../support/clerk";
 import { filesIn, plainHome } from "../support/releases";
 import { openOn, Terminal } from "../support/terminal";
 import { executable, until, World } from "../support/world";
@@ -280,3 +282,23 @@ for (const [shell, [flags, load]] of Object.entries(shells)) {
     expect(world.file("repo/ran")).toBeUndefined();
   });
 }
+
+test("a restore keeps what was archived since, and runs no job again", async () => {
+  await using world = new World();
+  addClerk(world);
+  const { dir } = await world.shell("w", "--worktree");
+  await world.muster("job", "add", "yearly", "true", "--cron", "@yearly", "--gate", "touch ~/ran; exit 1");
+  const backup = await world.muster("backup");
+  {
+    using db = new Database(`${backup.dir}/muster.db`);
+    db.run("UPDATE jobs SET body = json_set(body, '$.dueAt', body ->> 'dueAt' - 400 * 86400000)");
+  }
+  await Bun.write(`${dir}/unsaved`, "kept");
+  await world.muster("archive", "w");
+  await world.muster("backup", "restore", backup.id, "--yes");
+  expect(await world.muster("ls")).toEqual([]);
+  const restored = await world.muster("restore", "w");
+  expect(await Bun.file(`${restored.dir}/unsaved`).text()).toBe("kept");
+  await world.reach("w", "idle");
+  expect((await world.events()).filter(({ type }) => type === "job.due")).toEqual([]);
+});
