@@ -27,7 +27,7 @@ const bySubject: Record<string, string> = {
   terminal: "colours",
   trust: "granted undone",
   update: "answered changed fixing merging",
-  watchdog: "episodes",
+  watchdog: "dismissed episodes",
   web: "off on",
   workday: "check-in finished morning morning-started rehearsal",
   workspace: "archived kept moved purged restored setup tab",

@@ -14,6 +14,8 @@ type Pages = {
   checkIn: { day: string; at: number; fromSeq: number; seq: number; batches: number; messageId: string };
   sources: Record<string, SourceState>;
   episodes: Episodes;
+  /** The keys of the watchdog's alerts that the user has waved away. */
+  dismissed: string[];
   /** Sessions that are lent to an item, with the guard to go back to, and the workspace if that is a task only meanwhile. */
   loans: { sessionId: string; guard: Spec["guard"]; workspaceId?: string }[];
   /** Sessions of finished reviews, which are archived once they are idle. */

@@ -14,7 +14,6 @@ export class Watchdog {
   private readonly changed = new Topic();
   private readonly turns = new Turns();
   private shown: Finding[] = [];
-  private readonly dismissed = new Set<string>();
   private readonly checks: (() => Finding[])[] = [];
   private notifierFailures: string[] = [];
 
@@ -80,21 +79,16 @@ export class Watchdog {
         ...findings.filter(({ isInInbox }) => !isInInbox),
         ...this.notifierFailures.map((text) => ({ key: text, text })),
       ];
-      for (const key of this.dismissed)
-        if (!this.shown.some((finding) => finding.key === key)) this.dismissed.delete(key);
-      this.changed.emit();
+      const lasting = [...Object.keys(notebook.get("episodes") ?? {}), ...this.notifierFailures];
+      this.setDismissed(this.dismissed.filter((key) => lasting.includes(key)));
       return { findings, failures: this.notifierFailures };
     });
   }
 
   get alerts(): InboxSource {
-    const dismiss = (key: string) => {
-      this.dismissed.add(key);
-      this.changed.emit();
-    };
     const entries: InboxSource["entries"] = () =>
       this.shown
-        .filter(({ key }) => !this.dismissed.has(key))
+        .filter(({ key }) => !this.dismissed.includes(key))
         .map(({ key, text }) => ({
           id: shortId("w", key),
           kind: "alert",
@@ -103,8 +97,18 @@ export class Watchdog {
           text,
           detail: "",
           choices: ["dismiss"],
-          act: () => dismiss(key),
+          act: () => this.setDismissed([...this.dismissed, key]),
         }));
     return { changed: this.changed, entries };
+  }
+
+  private get dismissed(): string[] {
+    return this.desk.notebook.get("dismissed") ?? [];
+  }
+
+  private setDismissed(keys: string[]): void {
+    if (!Bun.deepEquals(keys, this.dismissed))
+      this.desk.notebook.set("dismissed", keys, { type: "watchdog.dismissed" });
+    this.changed.emit();
   }
 }
