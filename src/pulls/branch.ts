@@ -54,14 +54,19 @@ export class TaskBranch {
     return branch;
   }
 
+  /** The head was read before waits for the network, during which someone may have committed or switched. */
+  async hasMoved(): Promise<boolean> {
+    const { head, branch } = this.at;
+    const now = await this.git.run("rev-parse", "HEAD", "--symbolic-full-name", "HEAD");
+    return now !== `${head}\nrefs/heads/${branch}\n`;
+  }
+
   /** Pushes, or takes the remote's commits, whichever loses nobody's work. `agreed` is where the two last met. */
   async level(agreed: string): Promise<"level" | "diverged" | "moved"> {
     const { repo, branch, head } = this.at;
     const { git } = this;
     const theirs = await fetchBranch(repo, branch, this.env);
-    // The head was read before two waits for the network, during which someone may have committed or switched.
-    if ((await git.run("rev-parse", "HEAD", "--symbolic-full-name", "HEAD")) !== `${head}\nrefs/heads/${branch}\n`)
-      return "moved";
+    if (await this.hasMoved()) return "moved";
     if (theirs === head) return "level";
     if (await git.isAncestor(agreed, theirs)) {
       if (await this.hasHad(theirs)) return this.push(theirs).then(() => "level");

@@ -13,6 +13,7 @@ import type { Task, Works } from "./store";
 type Parts = CrewParts & { works: Works; forges: Forges; repairer: Repairer; landing: Landing };
 
 const mostListedCommits = 50;
+const movedMeanwhile: Outcome = { note: "the workspace has just changed", again: true };
 
 export class Shepherd {
   private readonly stillness = new Stillness();
@@ -24,6 +25,7 @@ export class Shepherd {
     const { work, repo, checkout } = subject;
     const { id, pull, task, branch } = work;
     if (task?.lastSha && (task.lastSha === pull?.headSha || task.lastSha !== checkout.head)) {
+      if (checkout.branch === branch && (await (await this.branchOf(subject)).hasMoved())) return movedMeanwhile;
       works.update(id, { task: null }, { type: "pull.returned" });
       return { note: "its task has ended", again: true };
     }
@@ -42,7 +44,7 @@ export class Shepherd {
     const isLevel = pull.headSha === checkout.head;
     if (!isLevel && !task) return { note: "the workspace is not at the commit that was pushed" };
     const levelled = isLevel || (await (await this.branchOf(subject)).level(work.agreedSha ?? pull.headSha));
-    if (levelled === "moved") return { note: "the workspace has just changed", again: true };
+    if (levelled === "moved") return movedMeanwhile;
     const hasDiverged = levelled === "diverged";
     if (!hasDiverged && work.agreedSha !== checkout.head && task) this.noteAgreement(subject);
     if (!isLevel && !hasDiverged) return { note: "the forge has yet to show the last push", again: true };

@@ -196,7 +196,10 @@ describe.skipIf(!giteaProgram)("the workday against Gitea", () => {
     await asked(world, "Check-in");
     expect(await attempt(world, "orchestrator", `muster delegate fix-my-pr '${id}'`)).toContain("user's consent");
 
-    world.model.on(/Mend the user's own/, `[[confined: ${committing("fix", "done")}; muster report '${id}' Fixed]]`);
+    world.model.on(
+      /Mend the user's own/,
+      `[[confined: muster report '${id}' Fixed; sleep 2; ${committing("fix", "done")}]]`,
+    );
     await world.muster("delegate", "fix-my-pr", id, "--session", "a");
     // A split window keeps the session from being given back, but must not keep its checkout a task.
     world.tmux("split-window", "-d", "-t", `=${(await world.session("a")).id}:`, "cat");

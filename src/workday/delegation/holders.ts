@@ -1,5 +1,6 @@
 // What becomes of a session once its delegation has ended.
 import { Timers } from "../../common/async";
+import type { Status } from "../../common/status";
 import type { Log } from "../../host/log";
 import { machineOf } from "../../ledger/machines";
 import type { Session } from "../../sessions/schema";
@@ -10,6 +11,7 @@ import { headOf, type PlaceParts } from "./places";
 
 const afterTurnMs = 1500;
 const againMs = 30_000;
+const mayBeMidTurn: Status[] = ["working", "waiting", "starting", "unknown"];
 
 /** Frees an item whose session is gone, gives a borrowed session its credentials back, and archives a finished review's. */
 export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
@@ -34,11 +36,13 @@ export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
     return work?.task?.isDelegated && !work.task.lastSha ? { id: work.id, task: work.task } : undefined;
   }
 
-  /** It is pushed up to the commit that was reported on, and then never again, however long the session stays in use. */
-  async function endPushing(session: Session): Promise<void> {
-    const lastSha = lentWork(session.id) && (await headOf(parts, session));
-    const work = lentWork(session.id);
-    if (work && !holds(session.id))
+  /** It is pushed up to where the reporting turn left it, and then never again, however long the session stays in use. */
+  async function endPushing(id: string): Promise<void> {
+    const session = sessions.get(id);
+    if (!session || !lentWork(id) || holds(id) || mayBeMidTurn.includes(views.of(session).status)) return;
+    const lastSha = await headOf(parts, session);
+    const work = lentWork(id);
+    if (work && !holds(id))
       works.update(work.id, { task: lastSha ? { ...work.task, lastSha } : null }, { type: "pull.ending" });
   }
 
@@ -66,7 +70,7 @@ export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
   async function release(id: string): Promise<void> {
     const session = sessions.get(id);
     if (!session?.conversation?.isUsed || holds(id)) return;
-    await endPushing(session);
+    await endPushing(id);
     const facts = await factsOf(session, parts);
     // Another release may have got there first.
     if (holds(id) || !isLeaving(id)) return;
@@ -78,7 +82,12 @@ export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
 
   const releaseSoon = (id: string, delayMs = afterTurnMs) =>
     timers.set(id, delayMs, () => release(id).catch(log.failure(`releasing ${id}`)));
-  views.statusChanged.on(({ id, to }) => to === "idle" && isLeaving(id) && releaseSoon(id));
+  views.statusChanged.on(({ id, to }) => {
+    if (!isLeaving(id)) return;
+    // At once, since a queued message starts the next turn before any release.
+    endPushing(id).catch(log.failure(`ending the task of ${id}`));
+    if (to === "idle") releaseSoon(id);
+  });
   ledger.moved.on(({ isOpen, state, fields: { delegation } }) => {
     const session = sessions.get(delegation?.sessionId ?? "");
     if (!session) return;
