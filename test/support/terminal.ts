@@ -38,7 +38,12 @@ export class Terminal {
       ...["resize-window", "-x", String(cols), "-y", String(rows), ";"],
       ...["pipe-pane", `cat > ${this.socket}.out`],
     );
-    world.defer(() => this.tmux("kill-server"));
+    world.defer(() => {
+      // A UI that outlived its world would start another daemon there.
+      const { pid } = this;
+      if (pid) Bun.spawnSync(["kill", "-KILL", String(pid)]);
+      this.tmux("kill-server");
+    });
   }
 
   tmux(...args: string[]): string {

@@ -162,7 +162,10 @@ export class World {
     void (async () => {
       for await (const chunk of child.stdout.pipeThrough(new TextDecoderStream())) output.text += chunk;
     })();
-    this.defer(() => child.kill());
+    this.defer(() => {
+      child.kill();
+      return child.exited;
+    });
     return output;
   }
 
