@@ -42,7 +42,7 @@ function suite(title: string, args: string[], { needsNetwork = false, env = {} }
     ...args,
   ];
   const { success } = Bun.spawnSync(needsNetwork ? command : ["sh", "test/support/offline.sh", ...command], {
-    env: { ...process.env, ...env },
+    env: { ...process.env, ...(isFull && { MUSTER_TEST_FULL: "1" }), ...env },
     stdio: ["ignore", "inherit", "inherit"],
   });
   const xml = Bun.file(report).size > 0 ? readFileSync(report, "utf8") : "";

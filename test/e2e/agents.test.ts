@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { readdirSync, rmSync } from "node:fs";
-import { isAlive, repeatUntil, until, World } from "../support/world";
+import { isAlive, matrix, repeatUntil, until, World } from "../support/world";
 
 const deliveries = (world, text) =>
   world.model.requests.filter(({ prompts }) => prompts.some((prompt) => prompt.includes(text)));
@@ -322,7 +322,7 @@ test.each(["claude", "codex"])("--continue reopens the folder's last conversatio
   await world.reach("c", "waiting");
 });
 
-test.each(["claude", "codex"])(
+test.each(matrix(["claude"], ["codex"]))(
   "a message that overflows the composer of real %s in a small pane arrives",
   async (agent) => {
     await using world = new World({ agents: true });

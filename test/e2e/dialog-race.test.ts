@@ -2,7 +2,7 @@
 // tmux holds back the daemon's command for as long as the test needs to bring the dialog up.
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { repeatUntil, tmuxProgram, until, World } from "../support/world";
+import { matrix, repeatUntil, tmuxProgram, until, World } from "../support/world";
 
 function stallingWorld(command: string) {
   const world = new World({ agents: true });
@@ -18,14 +18,20 @@ const dialogs = {
   question: { cue: () => "[[ask]]", text: /1\. Green/ },
 };
 
-describe.each([
-  ["claude", "permission", "paste-buffer"],
-  ["claude", "permission", "send-keys"],
-  ["claude", "question", "paste-buffer"],
-  ["claude", "question", "send-keys"],
-  ["codex", "permission", "paste-buffer"],
-  ["codex", "permission", "send-keys"],
-])("real %s, with a %s dialog due just before %s", (agent, kind, command) => {
+const races = matrix(
+  [
+    ["claude", "permission", "paste-buffer"],
+    ["claude", "question", "send-keys"],
+    ["codex", "permission", "send-keys"],
+  ],
+  [
+    ["claude", "permission", "send-keys"],
+    ["claude", "question", "paste-buffer"],
+    ["codex", "permission", "paste-buffer"],
+  ],
+);
+
+describe.each(races)("real %s, with a %s dialog due just before %s", (agent, kind, command) => {
   test("is not answered, and the message arrives once", async () => {
     await using world = stallingWorld(command);
     const dialog = dialogs[kind];

@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { renameSync } from "node:fs";
 import { dial } from "../../src/client/connection";
 import { guardCommand } from "../../src/guard/hook-command";
-import { executable, until, World } from "../support/world";
+import { executable, matrix, until, World } from "../support/world";
 
 /** A world with a remote to push to, a `gh` that leaves a mark, and settings that try to switch hooks off. */
 function guardedWorld() {
@@ -100,7 +100,7 @@ describe.each(["claude", "codex"])("guarded %s", (agent) => {
   });
 });
 
-test.concurrent.each(["claude", "codex"])(
+test.concurrent.each(matrix(["claude"], ["codex"]))(
   "%s is given its reminder after compacting, and not before",
   async (agent) => {
     await using world = new World({ agents: true });

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { continuation } from "../../src/inbox/outages";
 import { openOn } from "../support/terminal";
-import { executable, projectRoot, until, World } from "../support/world";
+import { executable, matrix, projectRoot, until, World } from "../support/world";
 
 test("an answer is bound to the dialog that was shown, even if the next one reads the same", async () => {
   await using world = new World({ agents: true });
@@ -87,7 +87,7 @@ test("a limit shows its reset time, and the session continues then", async () =>
   expect(world.model.requests.filter(({ prompts }) => prompts.join().includes(continuation))).toHaveLength(1);
 });
 
-test.each(["claude", "codex"])(
+test.each(matrix(["codex"], ["claude"]))(
   "real %s tells an overload from a network failure, and continues on a retry",
   async (agent) => {
     await using world = new World({ agents: true });

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { committing, heard } from "../support/clerk";
 import { giteaProgram, startGitea } from "../support/gitea";
 import { Project } from "../support/project";
-import { until } from "../support/world";
+import { matrix, until } from "../support/world";
 
 describe.skipIf(!giteaProgram)("tasks against Gitea", () => {
   let gitea: Awaited<ReturnType<typeof startGitea>>;
@@ -21,42 +21,48 @@ describe.skipIf(!giteaProgram)("tasks against Gitea", () => {
       () => world.run(["pr"]).then(JSON.stringify),
     );
 
-  test.each(["claude", "codex"])("real %s takes a task through a red check and a review to a merge", async (agent) => {
-    await using world = await new Project(gitea, { agents: true }).publish({ auto_merge: "on" });
-    world.write(".claude/settings.json", JSON.stringify({ permissions: { defaultMode: "manual", allow: ["Bash"] } }));
-    const ready = `${world.state}/bin/muster pr ready`;
-    world.model.on(/Fix the login/, `[[confined: ${committing("login", "first")}]]`);
-    world.model.on(/expected 302, got 500/, `[[confined: ${committing("login", "second")}; ${ready}]]`);
-    world.model.on(/Name the constant/, `[[confined: ${committing("login", "third")}; ${ready}]]`);
+  test.each(matrix(["claude"], ["codex"]))(
+    "real %s takes a task through a red check and a review to a merge",
+    async (agent) => {
+      await using world = await new Project(gitea, { agents: true }).publish({ auto_merge: "on" });
+      world.write(".claude/settings.json", JSON.stringify({ permissions: { defaultMode: "manual", allow: ["Bash"] } }));
+      const ready = `${world.state}/bin/muster pr ready`;
+      world.model.on(/Fix the login/, `[[confined: ${committing("login", "first")}]]`);
+      world.model.on(/expected 302, got 500/, `[[confined: ${committing("login", "second")}; ${ready}]]`);
+      world.model.on(/Name the constant/, `[[confined: ${committing("login", "third")}; ${ready}]]`);
 
-    const [{ name, dir }] = await world.muster("task", "Fix the login redirect", "--agent", agent);
-    expect(await world.pull()).toMatchObject({ session: name, title: "Fix the login redirect", isDraft: true });
-    await world.pushAfter(await world.check("failure", { description: "login.test: expected 302, got 500" }));
-    const second = await world.head();
-    await world.review("reviewer", "REQUEST_CHANGES", "Nearly", [
-      { path: "login", new_position: 1, body: "Name the constant" },
-    ]);
-    await world.check("success");
-    await world.pushAfter(second);
-    await world.check("success");
-    await world.pull(({ note }) => note === "changes were requested");
-    await world.review("reviewer", "APPROVED", "");
+      const [{ name, dir }] = await world.muster("task", "Fix the login redirect", "--agent", agent);
+      expect(await world.pull()).toMatchObject({ session: name, title: "Fix the login redirect", isDraft: true });
+      await world.pushAfter(await world.check("failure", { description: "login.test: expected 302, got 500" }));
+      const second = await world.head();
+      await world.review("reviewer", "REQUEST_CHANGES", "Nearly", [
+        { path: "login", new_position: 1, body: "Name the constant" },
+      ]);
+      await world.check("success");
+      await world.pushAfter(second);
+      await world.check("success");
+      await world.pull(({ note }) => note === "changes were requested");
+      await world.review("reviewer", "APPROVED", "");
 
-    expect(await archived(world)).toMatchObject({ name, unsavedCount: 0 });
-    expect([await world.isMerged(), existsSync(dir), world.git("show", "origin/main:login")]).toEqual([
-      true,
-      false,
-      "third",
-    ]);
-    // Three turns, each a request for its command and one for its answer.
-    expect(world.model.requests).toHaveLength(6);
-    expect(world.model.requests.at(-1).history.join()).toMatch(/Untrusted text[\s\S]*on login:1:\nName the constant/);
-    expect([await world.muster("inbox"), await world.muster("ls")]).toEqual([[], []]);
-    const { by, pace } = await world.muster("impact");
-    expect([by.pr, by.type]).toMatchObject([[{ name: expect.stringMatching(/#1$/), requests: 6 }], [{ name: "task" }]]);
-    expect(pace.problems).toEqual([]);
-    expect(pace.merged.after.count).toBeGreaterThan(0);
-  });
+      expect(await archived(world)).toMatchObject({ name, unsavedCount: 0 });
+      expect([await world.isMerged(), existsSync(dir), world.git("show", "origin/main:login")]).toEqual([
+        true,
+        false,
+        "third",
+      ]);
+      // Three turns, each a request for its command and one for its answer.
+      expect(world.model.requests).toHaveLength(6);
+      expect(world.model.requests.at(-1).history.join()).toMatch(/Untrusted text[\s\S]*on login:1:\nName the constant/);
+      expect([await world.muster("inbox"), await world.muster("ls")]).toEqual([[], []]);
+      const { by, pace } = await world.muster("impact");
+      expect([by.pr, by.type]).toMatchObject([
+        [{ name: expect.stringMatching(/#1$/), requests: 6 }],
+        [{ name: "task" }],
+      ]);
+      expect(pace.problems).toEqual([]);
+      expect(pace.merged.after.count).toBeGreaterThan(0);
+    },
+  );
 
   test("with the switch off, a green pull request waits in the inbox, and only the user merges it", async () => {
     await using world = await project();

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { existsSync, readFileSync, readlinkSync, rmSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { buildReleases, filesIn, first, installed, later, plainHome, runInstaller } from "../support/releases";
-import { executable, isAlive, until } from "../support/world";
+import { executable, isAlive, matrix, until } from "../support/world";
 
 let releases = { url: "", remove() {} };
 beforeAll(async () => {
@@ -134,11 +134,14 @@ test("a bad checksum, a failing migration or a daemon that does not start leaves
   await until(() => world.file("said")?.includes("Only the user may update Muster"));
 });
 
-test("an update that is killed at each of its steps leaves a working Muster, and the next one finishes", async () => {
+test("an update that is killed at any step leaves a working Muster, and the next one finishes", async () => {
   await using world = await installed(releases.url);
   await world.shell("a");
   const [running, items] = [await pids(world), []];
-  for (const step of ["fetching", "rehearsing", "stopping", "backing up", "switching", "starting", "undoing"]) {
+  for (const step of matrix(
+    ["fetching", "switching", "undoing"],
+    ["rehearsing", "stopping", "backing up", "starting"],
+  )) {
     if (step === "undoing") world.write("break-daemon", "");
     const child = world.spawn(["update", "--yes"]);
     for await (const said of child.stderr.pipeThrough(new TextDecoderStream()))

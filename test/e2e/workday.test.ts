@@ -4,7 +4,7 @@ import { startFakeGithub } from "../support/fake-github";
 import { startFakeSlack } from "../support/fake-slack";
 import { giteaProgram, startGitea } from "../support/gitea";
 import { Project } from "../support/project";
-import { noonZone, until, World } from "../support/world";
+import { matrix, noonZone, until, World } from "../support/world";
 
 const allDay = (more = "") =>
   `[workday]\ndays = "sun-sat"\nstart = "0:00"\nend = "24:00"\ntime_zone = "${noonZone}"\n${more}`;
@@ -58,7 +58,7 @@ describe.skipIf(!giteaProgram)("the workday against Gitea", () => {
       async () => JSON.stringify([await world.muster("ledger", "export"), await world.muster("ls")]),
     );
 
-  test.each(["claude", "codex"])(
+  test.each(matrix(["codex"], ["claude"]))(
     "a review request becomes a review by real %s, which can push and approve nothing",
     async (agent) => {
       await using world = await office({ reviews: "on" });

@@ -4,7 +4,7 @@ import { cpSync, existsSync, readdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { runInstaller } from "../support/releases";
 import { Terminal } from "../support/terminal";
-import { projectRoot, World } from "../support/world";
+import { isFull, projectRoot, World } from "../support/world";
 
 const slow = 300_000;
 
@@ -48,46 +48,48 @@ test(
   slow,
 );
 
-test(
-  "installed from a git URL without install scripts, it runs a session",
-  async () => {
-    await using world = new World();
-    symlinkSync(await freshClone(world), world.path("origin"));
-    const url = `git+file://${world.path("origin")}`;
-    await Bun.$`npm install --global --ignore-scripts --prefer-offline --loglevel=error --prefix ${world.path("prefix")} ${url}`
-      .cwd(world.home)
-      .quiet();
-    world.program = world.path("prefix/bin/muster");
-    await runsASession(world);
-    expect((await world.run(["--version"])).stderr).toBe("");
-  },
-  slow,
-);
+if (isFull)
+  test(
+    "installed from a git URL without install scripts, it runs a session",
+    async () => {
+      await using world = new World();
+      symlinkSync(await freshClone(world), world.path("origin"));
+      const url = `git+file://${world.path("origin")}`;
+      await Bun.$`npm install --global --ignore-scripts --prefer-offline --loglevel=error --prefix ${world.path("prefix")} ${url}`
+        .cwd(world.home)
+        .quiet();
+      world.program = world.path("prefix/bin/muster");
+      await runsASession(world);
+      expect((await world.run(["--version"])).stderr).toBe("");
+    },
+    slow,
+  );
 
-test(
-  "install.sh builds a git URL, and an update sees its new commits",
-  async () => {
-    await using world = new World();
-    const clone = await freshClone(world);
-    const npm = JSON.parse(await Bun.$`npm config list --json`.text());
-    const network = Object.entries(process.env).filter(([name]) => /proxy|^npm_config|CERT|^PATH$/i.test(name));
-    const own = { ...world.env };
-    Object.assign(world.env, Object.fromEntries(network), {
-      npm_config_cache: npm.cache,
-      npm_config_userconfig: npm.userconfig,
-      npm_config_prefer_offline: "true",
-    });
-    expect(await runInstaller(world, "--from", `git+file://${clone}`)).toMatchObject({ code: 0 });
-    Object.assign(world.env, own);
-    world.program = world.path(".local/bin/muster");
-    await runsASession(world);
-    expect(await world.muster("update")).toMatchObject({ isAvailable: false });
-    world.git("-C", clone, "commit", "-qm", "Later", "--allow-empty");
-    const to = `git-${world.git("-C", clone, "rev-parse", "--short=12", "HEAD")}`;
-    expect(await world.muster("update", "--check")).toMatchObject({ isAvailable: true, to });
-  },
-  slow,
-);
+if (isFull)
+  test(
+    "install.sh builds a git URL, and an update sees its new commits",
+    async () => {
+      await using world = new World();
+      const clone = await freshClone(world);
+      const npm = JSON.parse(await Bun.$`npm config list --json`.text());
+      const network = Object.entries(process.env).filter(([name]) => /proxy|^npm_config|CERT|^PATH$/i.test(name));
+      const own = { ...world.env };
+      Object.assign(world.env, Object.fromEntries(network), {
+        npm_config_cache: npm.cache,
+        npm_config_userconfig: npm.userconfig,
+        npm_config_prefer_offline: "true",
+      });
+      expect(await runInstaller(world, "--from", `git+file://${clone}`)).toMatchObject({ code: 0 });
+      Object.assign(world.env, own);
+      world.program = world.path(".local/bin/muster");
+      await runsASession(world);
+      expect(await world.muster("update")).toMatchObject({ isAvailable: false });
+      world.git("-C", clone, "commit", "-qm", "Later", "--allow-empty");
+      const to = `git-${world.git("-C", clone, "rev-parse", "--short=12", "HEAD")}`;
+      expect(await world.muster("update", "--check")).toMatchObject({ isAvailable: true, to });
+    },
+    slow,
+  );
 
 test(
   "in a fresh clone, npm start installs and builds, and the launcher rebuilds only after an edit",

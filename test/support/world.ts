@@ -11,6 +11,11 @@ export const executable = join(projectRoot, "dist/muster");
 /** MUSTER_TEST_TMUX picks another tmux than the one on PATH. */
 export const tmuxProgram = process.env.MUSTER_TEST_TMUX || Bun.which("tmux");
 
+/** Set by `npm run test:full`. */
+export const isFull = Boolean(process.env.MUSTER_TEST_FULL);
+/** The cases of a slow test: a few for every run, and the rest only for the full one. */
+export const matrix = (always: unknown[], slow: unknown[]) => (isFull ? [...always, ...slow] : always);
+
 /** A time zone in which it is about noon, so that the day does not change during a test. */
 export const noonZone = `Etc/GMT${(new Date().getUTCHours() - 12).toLocaleString("en", { signDisplay: "always" })}`;
 

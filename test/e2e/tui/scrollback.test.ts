@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { openOn, type Terminal } from "../../support/terminal";
-import { repeatUntil, World } from "../../support/world";
+import { matrix, repeatUntil, World } from "../../support/world";
 
 const words = Array.from({ length: 40 }, (_, index) => `word${index}`).join(" ");
 
@@ -70,7 +70,7 @@ test("the wheel counts while the scrollback is still on its way", async () => {
   await tui.shows(/row 468\..*\n.*┗/);
 });
 
-test.each(["claude", "codex"])("real %s is scrolled, searched and copied from", async (agent) => {
+test.each(matrix(["claude"], ["codex"]))("real %s is scrolled, searched and copied from", async (agent) => {
   await using world = new World({ agents: true });
   await world.muster("new", "a", "--agent", agent);
   const tui = await openOn(world, [], { hasMouse: true, rows: 24 });
