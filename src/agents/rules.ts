@@ -30,6 +30,12 @@ const regions = {
 
 type Region = keyof typeof regions;
 
+const composerIs = {
+  absent: (composer) => !composer,
+  shown: (composer) => Boolean(composer),
+  empty: (composer) => composer?.text === "",
+} satisfies Record<string, (composer: Composer | undefined) => boolean>;
+
 export type ScreenRule = {
   id: string;
   status: Status;
@@ -37,7 +43,7 @@ export type ScreenRule = {
   reason: string;
   /** Every region named must match. */
   when: Partial<Record<Region, RegExp>>;
-  composer?: "absent" | "shown" | "empty";
+  composer?: keyof typeof composerIs;
   /** Its last match in the region, or that match's groups, is a better reason. */
   quote?: [Region, RegExp];
   /** The turn is still running, as when a failed request is being retried. */
@@ -53,9 +59,8 @@ export function matchRules(rules: ScreenRule[], screen: Screen, composer: Compos
     if (!read.has(region)) read.set(region, regions[region](screen, composer));
     return read.get(region) ?? "";
   };
-  const composerIs = { absent: !composer, shown: Boolean(composer), empty: composer?.text === "" };
   const holds = (rule: ScreenRule) =>
-    (!rule.composer || composerIs[rule.composer]) &&
+    (!rule.composer || composerIs[rule.composer](composer)) &&
     Object.entries(rule.when).every(([region, pattern]) => pattern.test(textOf(region as Region)));
 
   const first = (isOnTitle: boolean): RuleMatch | undefined => {

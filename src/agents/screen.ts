@@ -112,9 +112,28 @@ export function composerBetween(screen: Screen, top: number, bottom: number, sty
   if (top < 0 || !(isShellMode || isScrolled || style.marker.test(first)) || rest.some((line) => /^\S/.test(line)))
     return undefined;
 
+  const read = () => {
+    const text = typedBetween(screen, top, bottom);
+    if (isShellMode) return `!${text}`;
+    // Without colour a placeholder is not dim, but the cursor is still in front of it.
+    return style.placeholder.test(text) && (screen.cursor?.x ?? 0) <= 2 ? "" : text;
+  };
+  let text: string | undefined;
+  return {
+    top,
+    bottom,
+    // Reading it costs as much as all the rules, and in a turn it is seldom wanted.
+    get text() {
+      text ??= read();
+      return text;
+    },
+  };
+}
+
+function typedBetween(screen: Screen, top: number, bottom: number): string {
   const typed = withoutDim(screen.text.split("\n", bottom).slice(top).join("\n")).split("\n").slice(1);
   // A composer that has scrolled shows arrows at its right edge.
-  const text = typed
+  return typed
     .map((line, offset) => (screen.cursor?.y === top + 1 + offset ? withoutStray(line, screen.cursor.x) : line))
     .map((line) =>
       line
@@ -124,8 +143,4 @@ export function composerBetween(screen: Screen, top: number, bottom: number, sty
     )
     .join("\n")
     .trim();
-  if (isShellMode) return { text: `!${text}`, top, bottom };
-  // Without colour a placeholder is not dim, but the cursor is still in front of it.
-  const isPlaceholder = style.placeholder.test(text) && (screen.cursor?.x ?? 0) <= 2;
-  return { text: isPlaceholder ? "" : text, top, bottom };
 }
