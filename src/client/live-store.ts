@@ -1,6 +1,6 @@
 import { batch, createSignal } from "solid-js";
 import { createStore, produce, reconcile } from "solid-js/store";
-import { Topic } from "../common/async";
+import { Timers, Topic } from "../common/async";
 import { messageOf } from "../common/errors";
 import type { Layout } from "../common/layout";
 import type { Api, InboxEntry, Preferences, SessionView } from "../daemon/api-types";
@@ -18,6 +18,7 @@ type Snapshot = {
 type Event = { type: string; [field: string]: unknown };
 
 const retryMs = 1000;
+const burstMs = 5;
 
 /** A mirror of the daemon's state, which Solid can track. */
 export class LiveStore {
@@ -34,6 +35,9 @@ export class LiveStore {
   private readonly currentOutage = createSignal<string | null>(null);
   private readonly currentInbox = createSignal<InboxEntry[]>([]);
   private positions = new Map<string, number>();
+  private readonly timers = new Timers();
+  private readonly unapplied: Event[] = [];
+  private isInBurst = false;
 
   /** Resolves with the first snapshot, and rejects if there is none to be had. */
   static open(connector: Connector): Promise<LiveStore> {
@@ -43,8 +47,7 @@ export class LiveStore {
       try {
         for await (const event of await api.events.watch()) {
           store ??= new LiveStore(event as unknown as Snapshot, api);
-          batch(() => store?.apply(event, api));
-          store.heard.emit(event);
+          store.take(event, api);
           first.resolve(store);
         }
         throw new Error("the daemon ended the stream");
@@ -108,6 +111,22 @@ export class LiveStore {
   /** Resolves once a session that was just made is here too. */
   async arrival(id: string): Promise<void> {
     await this.changed.until(() => this.positions.has(id), { timeoutMs: retryMs });
+  }
+
+  /** Each showing looks at every row, so of a burst of statuses the first shows at once, and the rest together. */
+  private take(event: Event, api: Api): void {
+    this.unapplied.push(event);
+    if (!this.isInBurst || event.type !== "session.status") this.applyAll(api);
+  }
+
+  private applyAll(api: Api): void {
+    const events = this.unapplied.splice(0);
+    batch(() => {
+      for (const event of events) this.apply(event, api);
+    });
+    this.isInBurst = events.at(-1)?.type === "session.status";
+    if (this.isInBurst) this.timers.set("burst", burstMs, () => this.applyAll(api));
+    for (const event of events) this.heard.emit(event);
   }
 
   private apply({ type, at: _at, seq: _seq, sessionId, ...body }: Event, api: Api): void {
