@@ -42,8 +42,15 @@ export async function compile(outfile: string, { cross, version = ownVersion, pl
       MUSTER_BUILD: JSON.stringify({ version, builtAt: Date.now() }),
       MUSTER_WEB: JSON.stringify(await buildWeb()),
     },
-    // Otherwise a cloned repository could run code just by being the folder in which Muster starts.
-    compile: { ...target, outfile: unfinished, autoloadBunfig: false, autoloadDotenv: false },
+    compile: {
+      ...target,
+      outfile: unfinished,
+      // Until main.ts sets it back.
+      jitPolicy: 50,
+      // Otherwise a cloned repository could run code just by being the folder in which Muster starts.
+      autoloadBunfig: false,
+      autoloadDotenv: false,
+    },
   });
   // Running sessions call the executable from their hooks, so it is never half written.
   renameSync(unfinished, outfile);
