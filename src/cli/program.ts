@@ -5,11 +5,20 @@ import { harmless, sentence } from "../common/text";
 import { write } from "../host/output";
 import { print, wantsJson, warn } from "./output";
 
+type Group = () => Promise<(program: Command, args: string[]) => void>;
+
+const inspectGroup = async () => (await import("./inspect-commands")).addInspectCommands;
 const daemonGroup = async () => (await import("./daemon-commands")).addDaemonCommands;
-const groups: (() => Promise<(program: Command, args: string[]) => void>)[] = [
+/** For the commands whose start matters most. */
+const shortcuts = new Map<string | undefined, Group[]>([
+  ["ls", [inspectGroup]],
+  ["daemon", [daemonGroup]],
+  ["--version", []],
+]);
+const groups: Group[] = [
   async () => (await import("./session-commands")).addSessionCommands,
   async () => (await import("./message-commands")).addMessageCommands,
-  async () => (await import("./inspect-commands")).addInspectCommands,
+  inspectGroup,
   async () => (await import("./inbox-commands")).addInboxCommands,
   async () => (await import("./task-commands")).addTaskCommands,
   async () => (await import("./pull-commands")).addPullCommands,
@@ -63,7 +72,7 @@ export async function buildProgram(args: string[]): Promise<Command> {
     .exitOverride();
   // Loading takes most of a short command's time, so it stops at the group that has the one asked for.
   const wanted = args.find((arg) => !["--json", "--yes", "-y"].includes(arg));
-  for (const load of wanted === "daemon" ? [daemonGroup] : groups) {
+  for (const load of shortcuts.get(wanted) ?? groups) {
     (await load())(program, args);
     if (program.commands.some((command) => command.name() === wanted)) break;
   }
