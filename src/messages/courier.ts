@@ -146,11 +146,12 @@ export class Courier {
     const isFirst = input.kind === "composer" && input.loadsMs && !tracker.typedAt && !head.message.progress;
     const loadedAt = isFirst ? drawnAt + (input.loadsMs ?? 0) : 0;
     const text = reading.composer?.text;
+    const { progress, isCommand } = head.message;
     const isOurs =
       text &&
-      head.message.progress &&
+      progress &&
       input.kind === "composer" &&
-      composerHolds(text, { ...head.message, essence: head.essence }, input.collapsed);
+      composerHolds(text, { isCommand, essence: head.essence }, progress.hasLeftComposer ? undefined : input.collapsed);
     return {
       ...reading,
       launchId: pane.launch,
@@ -202,6 +203,8 @@ export class Courier {
       return messages.settle(message, "failed", "the agent did not accept the command. Check its spelling");
     }
     if (step.do === "requeue") return messages.advance(message, null);
+    if (step.do === "note empty composer" && message.progress)
+      return messages.advance(message, { ...message.progress, hasLeftComposer: true });
     if (tracker && step.do === "paste" && (await this.isPersonTyping(tracker))) {
       this.beingTypedIn.add(sessionId);
       return this.wakeIn(sessionId, retryMs / 4);

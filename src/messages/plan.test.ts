@@ -40,8 +40,9 @@ test.each([
   ["dropped three times", { ...at("pasted", 60_000), pastes: 3 }, {}, "failed"],
   ["pasted into an earlier process", at("pasted", 5, { launchId: "old" }), {}, "requeue"],
   ["submitted and still in the composer", at("submitted", timing.pressAgainMs), { composer: "this message" }, "submit"],
-  ["submitted to a busy agent", at("submitted", 60_000), busy, "hold"],
-  ["submitted and never confirmed", at("submitted", timing.confirmMs), {}, "unconfirmed"],
+  ["submitted and just gone from the composer", at("submitted", 5), busy, "note empty composer"],
+  ["submitted to a busy agent", at("submitted", 60_000, { hasLeftComposer: true }), busy, "hold"],
+  ["submitted and never confirmed", at("submitted", timing.confirmMs, { hasLeftComposer: true }), {}, "unconfirmed"],
   ["submitted to an earlier process", at("submitted", 5, { launchId: "old" }), {}, "unconfirmed"],
 ])("a message %s", (_what, message, target, expected) => {
   const result = step(message, target);

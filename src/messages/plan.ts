@@ -23,7 +23,7 @@ export type Target = {
 };
 
 export type Step =
-  | { do: "paste" | "submit" | "requeue" | "withdraw" }
+  | { do: "paste" | "submit" | "requeue" | "withdraw" | "note empty composer" }
   /** With `until`, the wait is expected to be brief. */
   | { do: "hold"; reason: string; until?: number }
   | { do: "settle"; state: Exclude<MessageState, "queued">; reason: string | null };
@@ -89,7 +89,8 @@ function afterPaste({ pastes }: Message, { at }: Progress, target: Target, now: 
     : { do: "settle", state: "failed", reason: `the agent dropped it ${mostTries} times` };
 }
 
-function afterSubmit({ isCommand }: Message, { at, presses }: Progress, target: Target, now: number): Step {
+function afterSubmit({ isCommand }: Message, progress: Progress, target: Target, now: number): Step {
+  const { at, presses, hasLeftComposer } = progress;
   if (target.composer === "this message") {
     const unsafe = danger(target, now);
     if (unsafe) return unsafe;
@@ -100,6 +101,7 @@ function afterSubmit({ isCommand }: Message, { at, presses }: Progress, target: 
   } else if (isCommand) {
     return { do: "settle", state: "delivered", reason: null };
   }
+  if (target.composer === "empty" && !hasLeftComposer) return { do: "note empty composer" };
   // A busy agent may confirm only when its turn ends.
   if (target.isMidTurn || target.status === "waiting") return hold("submitted, and waiting for the agent to take it");
   const until = Math.max(at, target.since) + timing.confirmMs;

@@ -14,6 +14,8 @@ export type Progress = {
   at: number;
   presses: number;
   wasMidTurn: boolean;
+  /** The input box has been empty since the submit, so a collapsed paste in it is somebody else's. */
+  hasLeftComposer?: true;
   /** From its delivery until the agent can be taken to have saved it. */
   isUnsaved?: true;
 };

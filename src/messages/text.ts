@@ -41,14 +41,14 @@ const fewestScrolledLines = 3;
 export function composerHolds(
   composer: string,
   typed: { essence: string; isCommand: boolean },
-  collapsed: RegExp,
+  collapsed?: RegExp,
 ): boolean {
   if (composer === "") return false;
   // A stray character that a redraw left far along some line must not keep the paste from being known.
   const tidied = composer.replace(/ {4,}\S{1,2}$/gm, "");
   if (tidied !== composer && composerHolds(tidied, typed, collapsed)) return true;
   const shown = essence(composer);
-  if (shown === typed.essence || collapsed.test(composer)) return true;
+  if (shown === typed.essence || collapsed?.test(composer)) return true;
   // An agent may follow a command with a hint of its arguments.
   if (typed.isCommand) return shown.startsWith(typed.essence) && /^[[<]/.test(shown.slice(typed.essence.length));
   return composer.split("\n").length >= fewestScrolledLines && shown !== "" && typed.essence.endsWith(shown);

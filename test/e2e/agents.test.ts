@@ -285,6 +285,27 @@ test("a message that real claude took mid-turn is unconfirmed if it ends before 
   await world.deliver("a", "afresh");
 });
 
+test("what a person pastes while real codex holds a mid-turn message stays their draft", async () => {
+  await using world = await started("codex", "--prompt", "[[hold: turn]]");
+  await world.shows("a", "Step 2");
+  const { id } = await world.send("a", "and this", "--now", "--timeout", "0");
+  await until(async () => /submitted/.test((await world.receipt(id)).reason));
+  const pane = `=${(await world.session("a")).id}:`;
+  world.tmux("set-buffer", "a long log ".repeat(200), ";", "paste-buffer", "-dp", "-t", pane);
+  await world.shows("a", "[Pasted Content");
+  await world.killDaemon();
+  await world.muster("daemon", "start");
+  // Past the moment at which the submit key is pressed again.
+  await Bun.sleep(1500);
+  world.model.release("turn");
+  await until(async () => (await world.receipt(id)).state === "delivered");
+  await world.reach("a", "idle");
+  expect([await world.screen("a"), deliveries(world, "a long log")]).toEqual([
+    expect.stringContaining("[Pasted Content"),
+    [],
+  ]);
+});
+
 test("a turn that real claude ends while no daemon runs leaves its session unread", async () => {
   await using world = new World({ agents: true });
   await world.muster("new", "a", "--agent", "claude", "--prompt", "[[hold: turn]]");
