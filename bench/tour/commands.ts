@@ -2,16 +2,6 @@
 import { buildProgram } from "../../src/cli/program";
 import { median } from "../measure";
 
-const notTimed = {
-  "runs until it is ended": ["daemon run", "mcp"],
-  "needs a second machine": ["join", "revoke", "release", "move", "drain", "clear"].map((verb) => `fleet ${verb}`),
-  "needs an installed release": ["update", "rollback", "self-check"],
-  "needs a service manager": ["start", "stop", "restart"].map((verb) => `service ${verb}`),
-  "needs a browser, or a model's findings": ["web revoke", "learn undo"],
-  "is a part of the set-up": ["fleet init"],
-  "is timed as the terminal UI": ["attach"],
-};
-
 /** Each step is a line of arguments. `$name` is the id that the step marked `name=` printed. */
 const story = (round: number) => `
   ls; inbox; explain first; read first; wait first --for idle; events --after 999999999; logs; daemon status; daemon start
@@ -48,7 +38,7 @@ const leaves = (command, path = []): string[] =>
     ? command.commands.flatMap((one) => leaves(one, [...path, one.name()]))
     : [path.join(" ")];
 
-/** Milliseconds by command, as the median of the rounds. Throws if a command is neither timed nor excused. */
+/** Milliseconds by command, as the median of the rounds. */
 export async function timeCommands(world, known: Record<string, string>, rounds = 3): Promise<Map<string, number>> {
   const names = leaves(await buildProgram([]));
   const samples = new Map<string, number[]>();
@@ -67,12 +57,14 @@ export async function timeCommands(world, known: Record<string, string>, rounds 
       const name = names.find((one) => `${line} `.startsWith(`${one} `));
       const key = `\`${name}${line.includes("--dry-run") ? " --dry-run" : ""}\``;
       if (!seen.has(key)) samples.set(key, [...(samples.get(key) ?? []), ms]);
-      seen.add(key).add(name);
+      seen.add(key);
     }
-    const missing = names.filter((name) => !seen.has(name) && !Object.values(notTimed).flat().includes(name));
-    if (missing.length > 0) throw new Error(`Add these to the story: ${missing.join(", ")}.`);
   }
   return new Map([...samples].map(([key, times]) => [key, median(times)]));
 }
 
-export const commandsNotTimed = Object.entries(notTimed).map(([why, names]) => `${names.join(", ")}: ${why}`);
+/** The commands that have no time among these. `attach` is timed as the terminal UI. */
+export async function untimed(times: Map<string, number>): Promise<string[]> {
+  const isTimed = (name: string) => times.has(`\`${name}\``) || times.has(`\`${name} --dry-run\``);
+  return leaves(await buildProgram([])).filter((name) => name !== "attach" && !isTimed(name));
+}

@@ -1,6 +1,7 @@
 // Every command and view, on a nearly empty home and on one ten times a heavy user's.
 import { writeFileSync } from "node:fs";
 import { launchBrowser } from "../../test/support/browser";
+import { buildReleases } from "../../test/support/releases";
 import { claudeRecords, transcriptName } from "../../test/support/transcripts";
 import { until } from "../../test/support/world";
 import { addAgents } from "../crew";
@@ -9,7 +10,8 @@ import { fullHome } from "../home";
 import { fillLedger } from "../ledger";
 import { figure, heading } from "../report";
 import { hookCall } from "../status-delay";
-import { commandsNotTimed, timeCommands } from "./commands";
+import { timeCommands, untimed } from "./commands";
+import { timeOccasions } from "./occasions";
 import { timeConsoleViews, timeTerminalViews } from "./views";
 
 function addFiles(world, count: number): void {
@@ -59,23 +61,28 @@ async function furnishedHome(isHeavy: boolean) {
   return { world, known };
 }
 
-async function tour(isHeavy: boolean) {
+async function tour(isHeavy: boolean, releasesUrl: string) {
   await using browser = await launchBrowser();
   const home = await furnishedHome(isHeavy);
   await using world = home.world;
-  return {
-    Command: await timeCommands(world, home.known),
+  const everyday = await timeCommands(world, home.known);
+  const views = {
     "Terminal UI": await timeTerminalViews(world),
     "Web console": await timeConsoleViews(world, browser),
   };
+  const commands = new Map([...everyday, ...(await timeOccasions(world, releasesUrl))]);
+  const missing = await untimed(commands);
+  if (missing.length > 0) throw new Error(`Add these to the story: ${missing.join(", ")}.`);
+  return { Command: commands, ...views };
 }
 
 export async function measureTour(): Promise<void> {
-  const [empty, heavy] = [await tour(false), await tour(true)];
+  const releases = await buildReleases();
+  using _ = { [Symbol.dispose]: releases.remove };
+  const [empty, heavy] = [await tour(false, releases.url), await tour(true, releases.url)];
   for (const [title, times] of Object.entries(heavy)) {
     heading(`${title}, slowest first`, ["Empty, ms", "Heavy, ms"]);
     for (const [name, ms] of [...times].sort((a, b) => b[1] - a[1]))
       console.log(`| ${name} | ${figure(empty[title].get(name))} | ${figure(ms)} |`);
   }
-  console.log(`\nNot timed here:\n${commandsNotTimed.map((line) => `- ${line}`).join("\n")}`);
 }

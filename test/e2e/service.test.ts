@@ -1,28 +1,16 @@
 import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { shellJoin } from "../../src/common/text";
 import { pathsIn } from "../../src/config/paths";
 import { apply, plan } from "../../src/service/changes";
 import { launchd } from "../../src/service/launchd";
 import { serviceFor } from "../../src/service/manager";
 import { systemd } from "../../src/service/systemd";
-import { executable, isAlive, projectRoot, World } from "../support/world";
+import { withServiceManager } from "../support/service";
+import { executable, isAlive, World } from "../support/world";
 
 const isLinux = process.platform === "linux";
 const awkward = `my 100%h $HOME \${X} "a" 'b' & <c> \\n ; é`;
-
-/** A world whose service manager is a stand-in, and whose `loginctl` refuses. */
-function managedWorld() {
-  const world = new World();
-  const manager = shellJoin([process.execPath, `${projectRoot}/test/support/fake-service-manager.ts`]);
-  for (const name of ["systemctl", "launchctl"]) world.write(`os/${name}`, `#!/bin/sh\nexec ${manager} "$@"\n`, 0o755);
-  for (const name of ["loginctl", "systemd-run"]) world.write(`os/${name}`, "#!/bin/sh\nexit 1\n", 0o755);
-  world.write("runtime/systemd/private", "");
-  world.env.PATH = `${world.path("os")}:${world.env.PATH}`;
-  world.env.XDG_RUNTIME_DIR = world.path("runtime");
-  return world;
-}
 
 function awkwardService(world) {
   const state = world.path(awkward);
@@ -102,7 +90,7 @@ test("each state folder has its own service, which carries no token and outlasts
 });
 
 test("the service takes over from a running daemon, and nothing done to it ends an agent", async () => {
-  await using world = managedWorld();
+  await using world = withServiceManager(new World());
   const service = (...args) => world.muster("service", ...args);
   const { pid: agent } = await world.shell("worker");
   const { pid: onDemand } = await world.muster("daemon", "status");
@@ -141,7 +129,7 @@ test("the service takes over from a running daemon, and nothing done to it ends 
 });
 
 test("without a service manager it says so, and the daemon still runs", async () => {
-  await using world = managedWorld();
+  await using world = withServiceManager(new World());
   for (const name of ["systemctl", "launchctl"]) world.write(`os/${name}`, "#!/bin/sh\nexit 1\n", 0o755);
   expect((await world.run(["service", "install", "--dry-run"])).stdout).toStartWith("Would start the daemon\n");
   const { stdout, code } = await world.run(["service", "install"]);
