@@ -24,14 +24,16 @@ export async function measureCommands(world: World): Promise<void> {
     command(world.program, "ls", "--json"),
     command(join(projectRoot, "bin/muster"), "ls", "--json"),
     () => hook("Stop"),
+    command(world.program, "--version"),
   ];
   // In turn, so that the machine's noise falls on each alike.
   const samples = await repeat(60 * tasks.length, (at) => timed(tasks[at % tasks.length]));
-  const [bare, list, launched, hooked] = tasks.map((_, which) =>
+  const [bare, list, launched, hooked, version] = tasks.map((_, which) =>
     median(samples.filter((_, at) => at % tasks.length === which)),
   );
   row("`muster ls --json`", list, " ms", bare * 4, "4× an empty Bun executable");
   row("The same through `bin/muster`", launched, " ms");
+  row("`muster --version`, which only parses its arguments", version, " ms");
   row("A hook call", hooked, " ms", bare * 4, "the same");
 
   const starts = await withApi(world, (api) =>

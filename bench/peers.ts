@@ -88,19 +88,3 @@ export async function measurePeers(world: World, floodFile: string) {
   }
   return results;
 }
-
-/** A flood through plain `tmux attach` to Muster's own server, with the daemon stopped. */
-export async function bareFlood(world: World, name: string, floodFile: string): Promise<number> {
-  const { id } = await world.session(name);
-  const { tmuxSocket } = await world.muster("daemon", "status");
-  await world.muster("daemon", "stop");
-  const pty = new Pty([tmuxProgram, "-u", "-S", tmuxSocket, "attach", "-t", `=${id}`], {
-    env: world.env,
-    cwd: world.repo,
-  });
-  await pty.see(prompt);
-  const ms = median(await repeat(5, () => pty.floodTime(floodFile)));
-  await pty.close();
-  await world.muster("daemon", "start");
-  return ms;
-}

@@ -3,9 +3,10 @@ import { rmSync } from "node:fs";
 import type { World } from "../test/support/world";
 import { measureCommands } from "./commands";
 import { addAgents, processes, removeAgents } from "./crew";
+import { measureFloors } from "./floors";
 import { fullHome, plainHome } from "./home";
 import { family, median, percentile, repeat, residentMb } from "./measure";
-import { bareFlood, measurePeers } from "./peers";
+import { measurePeers } from "./peers";
 import { figure, heading, row } from "./report";
 import { measureStatusDelay } from "./status-delay";
 import { Tui } from "./tui";
@@ -47,6 +48,12 @@ async function measureAlone(tui: Tui, peers, floodFile: string): Promise<void> {
 
 const echoLimit = ({ ccmanager, zellij }) => Math.min(ccmanager.echo, zellij?.echo ?? Infinity) / 4;
 
+function reportFloors({ ui, tmux }): void {
+  row("First frame of bare OpenTUI around `tmux attach`", ui.firstFrame, " ms");
+  row("Its key to echo, p50", ui.echo, " ms");
+  row("Key to echo through `tmux attach` alone, p50", tmux.echo, " ms");
+}
+
 async function measureTui(world: World, tui: Tui, peers, floodFile: string): Promise<void> {
   const { firstFrame } = peers.ccmanager;
   row("First full frame", await tui.firstFrameTime(), " ms", firstFrame / 4, "1/4 of ccmanager");
@@ -63,10 +70,12 @@ async function measureTui(world: World, tui: Tui, peers, floodFile: string): Pro
   row("10 MB flood", flood, " ms", peers["bare tmux"].flood * 1.2, "1.2× bare tmux with one shell");
   const [memory, own] = ["VmRSS", "RssAnon"].map((field) => residentMb([tui.pty.child.pid], field));
   await tui.close();
-  const crowded = await bareFlood(world, "first", floodFile);
+  const floors = await measureFloors(world, floodFile);
+  const crowded = floors.tmux.flood;
   row("The same against bare tmux holding these sessions", flood, " ms", crowded * 1.2, `1.2× ${figure(crowded)} ms`);
   row("TUI memory, after the floods", memory, " MB", 90);
   row("Of that, its own, and not the executable's pages", own, " MB");
+  reportFloors(floors);
 
   await tui.open();
   row("Select another session until it shows, p50", await tui.switchTime(), " ms", 16);
@@ -107,6 +116,7 @@ async function measureThousand(world: World, tui: Tui, peers): Promise<void> {
   row("Daemon CPU", many.daemon, "%", 1, "as with 100");
   row("tmux's CPU meanwhile", many.tmux, "%");
   row("Daemon memory", residentMb(groups.daemon.slice(0, 1)), " MB");
+  reportFloors(await measureFloors(world));
 }
 
 export async function measureSessions(): Promise<void> {

@@ -34,17 +34,13 @@ export async function measureWatching(world: World): Promise<void> {
   const { polling } = await cpuPercent({ polling: [process.pid] }, () => captureByProcess(world, ids));
   row("Daemon CPU against a process per capture", watching.daemon, "%", polling / 50, `1/50 of ${figure(polling)}%`);
   const busy = sessions.flatMap(({ id, name }) => (name.startsWith("busy-") ? id : []));
-  const bare = Bun.spawn([
-    process.execPath,
-    join(import.meta.dir, "bare-watcher.ts"),
-    tmuxProgram,
-    tmuxSocket,
-    ...busy,
-  ]);
-  await Bun.sleep(2000);
-  const floor = await cpuPercent({ bare: [bare.pid] }, () => Bun.sleep(10_000));
-  row("A Bun loop that only makes the same captures", floor.bare, "%");
-  bare.kill();
+  const loop = [process.execPath, join(import.meta.dir, "bare-watcher.ts"), tmuxProgram, tmuxSocket, ...busy];
+  const [bare, reading] = [Bun.spawn(loop), Bun.spawn(loop, { env: { READ: "1" } })];
+  const floors = await cpuAtRest({ bare: [bare.pid], reading: [reading.pid] });
+  row("A Bun loop that only makes the same captures", floors.bare, "%");
+  row("One that also reads a status from each", floors.reading, "%");
+  row("Its memory", residentMb([reading.pid]), " MB");
+  for (const child of [bare, reading]) child.kill();
 
   await removeAgents(world, "busy");
   await addAgents(world, "calm", 10);

@@ -23,33 +23,39 @@ const platforms = [
   "win32-arm64",
 ];
 
-/** Compiles Muster into one executable. */
-export async function compile(outfile: string, { cross, version = ownVersion, plugins = [] }: Options = {}) {
+/** How an executable is built, whatever its source. */
+export function executableOptions(outfile: string, cross?: Options["cross"]) {
   const platform = cross?.platform ?? `${process.platform}-${process.arch}`;
-  const unfinished = `${outfile}.${process.pid}`;
-  const target = cross && { target: `bun-${platform}` as Bun.Build.CompileTarget, executablePath: cross.bun };
-  mkdirSync(dirname(outfile), { recursive: true });
-  await Bun.build({
-    entrypoints: [join(import.meta.dir, "../src/main.ts")],
+  return {
     target: "bun",
     format: "esm",
     splitting: true,
     bytecode: true,
     minify: { syntax: true, whitespace: true },
-    plugins: [...plugins, solid],
     external: platforms.flatMap((other) => (other === platform ? [] : `@opentui/core-${other}`)),
-    define: {
-      MUSTER_BUILD: JSON.stringify({ version, builtAt: Date.now() }),
-      MUSTER_WEB: JSON.stringify(await buildWeb()),
-    },
     compile: {
-      ...target,
-      outfile: unfinished,
+      ...(cross && { target: `bun-${platform}` as Bun.Build.CompileTarget, executablePath: cross.bun }),
+      outfile,
       // Until main.ts sets it back.
       jitPolicy: 50,
       // Otherwise a cloned repository could run code just by being the folder in which Muster starts.
       autoloadBunfig: false,
       autoloadDotenv: false,
+    },
+  } satisfies Partial<Bun.BuildConfig>;
+}
+
+/** Compiles Muster into one executable. */
+export async function compile(outfile: string, { cross, version = ownVersion, plugins = [] }: Options = {}) {
+  const unfinished = `${outfile}.${process.pid}`;
+  mkdirSync(dirname(outfile), { recursive: true });
+  await Bun.build({
+    ...executableOptions(unfinished, cross),
+    entrypoints: [join(import.meta.dir, "../src/main.ts")],
+    plugins: [...plugins, solid],
+    define: {
+      MUSTER_BUILD: JSON.stringify({ version, builtAt: Date.now() }),
+      MUSTER_WEB: JSON.stringify(await buildWeb()),
     },
   });
   // Running sessions call the executable from their hooks, so it is never half written.
