@@ -11,8 +11,8 @@ import { screenFile } from "./crew";
 import { prompt } from "./peers";
 
 /** Default settings, but for a light script in Claude Code's place. */
-export function plainHome(env = {}): World {
-  const world = new World({ env });
+export function plainHome(): World {
+  const world = new World();
   world.write(".bashrc", `PS1='\${MARK:-${prompt}} '\nHISTFILE=\n`);
   world.write(".claude/sessions/.keep", "");
   world.configure(
@@ -43,12 +43,11 @@ run = "true"
 `;
 
 /** A forge, Slack, Linear, the workday, a budget, learning, a job, an event's command, a plugin, the console and a fleet. */
-export async function fullHome(prepare = (_world: World) => {}) {
+export async function turnEverythingOn(world: World) {
   const [github, slack, linear] = [startFakeGithub(), startFakeSlack(), startFakeLinear()];
-  const world = plainHome({ ...slack.env, ...linear.env, MUSTER_GITHUB_ENTERPRISE_TOKEN: github.token });
+  Object.assign(world.env, { ...slack.env, ...linear.env, MUSTER_GITHUB_ENTERPRISE_TOKEN: github.token });
   world.defer(() => Promise.all([github, slack, linear].map((server) => server[Symbol.asyncDispose]())));
   world.amend("", features);
-  prepare(world);
   world.git("clone", "-q", "--bare", ".", world.path("remote.git"));
   world.git("remote", "add", "origin", world.path("remote.git"));
   github.repo("owner/shop");
@@ -62,4 +61,10 @@ export async function fullHome(prepare = (_world: World) => {}) {
   symlinkSync(natsProgram, world.path("bin/nats-server"));
   await world.muster("fleet", "init", "--name", "hub", "--port", String(freePort()));
   return Object.assign(world, { github, linear });
+}
+
+export function fullHome(prepare = (_world: World) => {}) {
+  const world = plainHome();
+  prepare(world);
+  return turnEverythingOn(world);
 }

@@ -4,11 +4,12 @@ import { residentMb, timed } from "../bench/measure";
 import { pick, random } from "../bench/random";
 import { until } from "../test/support/world";
 import { endingTheDaemon, faults } from "./faults";
+import { ailingFeatures } from "./features";
 import { poses, type Site } from "./site";
 import { newMessage, propose, type Sent, send } from "./traffic";
 import { Work } from "./work";
 
-export type Size = { sessions: number; faults: number; messages: number };
+export type Size = { sessions: number; faults: number; messages: number; features: number };
 
 const faultsPerRound = 2;
 const trafficMs = 2000;
@@ -38,7 +39,7 @@ export class Campaign {
 
   async run(): Promise<void> {
     const { site, size } = this;
-    await site.open(size.sessions);
+    await site.open(size.sessions, size.features > 0);
     await this.work.begin();
     for (const pose of Object.keys(poses)) {
       this.sent.push({
@@ -119,7 +120,7 @@ export class Campaign {
     }
   }
 
-  /** Waits until every queue has emptied, every session is shown as it is, and no control client is left over. */
+  /** Waits until every queue has emptied, every session is shown as it is, no control client is left over, and every feature works. */
   private async recover(after: string): Promise<void> {
     const { site } = this;
     let behind = [];
@@ -136,6 +137,10 @@ export class Campaign {
       behind.map(({ id, name, session, status, reason }) => `${id} ${name ?? session} ${status ?? "held"}: ${reason}`);
     try {
       await until(isRight, () => describe().slice(0, 10).join("\n"), recoveryLimitMs);
+      if (this.size.features > 0) {
+        const ailing = () => ailingFeatures(site);
+        await until(async () => (await ailing()).length === 0, ailing, recoveryLimitMs);
+      }
       const lost = await this.work.recover();
       if (lost) this.lostWork.push(`After: ${after}, ${lost}`);
     } catch (error) {

@@ -9,7 +9,7 @@ import { Campaign } from "./campaign";
 import { judgeLives, judgeMessages, judgeProposals } from "./judge";
 import { Site } from "./site";
 
-const defaults = { seed: 1, sessions: 100, faults: 200, messages: 5000 };
+const defaults = { seed: 1, sessions: 100, faults: 200, messages: 5000, features: 1 };
 const { values } = parseArgs({
   options: Object.fromEntries(Object.keys(defaults).map((name) => [name, { type: "string" }])),
 });

@@ -2,9 +2,10 @@
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { withApi } from "../bench/crew";
+import { turnEverythingOn } from "../bench/home";
 import { Pty } from "../bench/pty";
 import { shellJoin } from "../src/common/text";
-import { tmuxProgram, until, World } from "../test/support/world";
+import { noonZone, tmuxProgram, until, World } from "../test/support/world";
 
 /** Sessions that never leave one state. A message waits for each, and must still be waiting at the end. */
 export const poses = { dialog: "waiting", turn: "working", draft: "idle" };
@@ -18,13 +19,19 @@ export class Site extends World {
   victims: Pty[] = [];
   readonly killedServers = new Set<number>();
 
-  async open(sessions: number): Promise<void> {
+  async open(sessions: number, hasFeatures: boolean): Promise<void> {
     mkdirSync(this.state);
     await Bun.$`mount -t tmpfs -o size=96m soak ${this.state}`;
     const agent = shellJoin([process.execPath, join(import.meta.dir, "agent.ts")]);
     this.write("bin/claude", `#!/bin/sh\nexec ${agent} "$@"\n`, 0o755);
     this.write(".claude/sessions/.keep", "");
     this.write(".bashrc", `PS1='$ '\nHISTFILE=\n${shellJournal}`);
+    if (hasFeatures) {
+      await Bun.$`ip link set lo up`.env({ PATH: `${process.env.PATH}:/usr/sbin:/sbin` });
+      // The day's learning would start an agent of its own, just before midnight.
+      this.env.TZ = noonZone;
+      await turnEverythingOn(this);
+    }
     for (const pose of Object.keys(poses)) await this.muster("new", pose, "--agent", "claude", "--env", `POSE=${pose}`);
     for (let number = Object.keys(poses).length; number < sessions; number++)
       this.crew.push(await this.muster("new", `crew-${number}`, "--agent", number % 10 === 4 ? "shell" : "claude"));

@@ -1,11 +1,11 @@
 import { expect, test } from "bun:test";
 import { judgeLives, judgeMessages, judgeProposals } from "../../soak/judge";
-import { projectRoot } from "../support/world";
+import { isFull, projectRoot } from "../support/world";
 
 // It mounts a disk of its own, and reads /proc.
 if (process.platform === "linux")
   test("a short campaign, with every kind of fault, breaks no promise", async () => {
-    const size = "--seed 3 --sessions 8 --faults 10 --messages 100".split(" ");
+    const size = `--seed 3 --sessions 8 --faults 10 --messages 100 --features ${Number(isFull)}`.split(" ");
     const { stdout, stderr, exitCode } = await Bun.$`sh soak/run.sh ${process.execPath} ${size}`
       .cwd(projectRoot)
       .nothrow()
