@@ -29,6 +29,9 @@ const unitMs: Record<string, number> = { d: 24 * hourMs, h: hourMs, m: minuteMs,
 const spanPart =
   /(?:in\s+)?(\d{1,9}(?:\.\d+)?)\s*(ms|[dhms])(?:ay|our|r|in|inute|ec|econd)?s?(?![a-z])[\s,]*(?:and\s+)?/gy;
 
+// A service's clock may be behind this machine's, so a time of day that is past by less is not tomorrow's.
+const justPastMs = 5 * minuteMs;
+
 /** Reads "try again in 2 hours 5 minutes" or "resets 3:30pm". A time of day is the next one on this machine's clock. */
 function resetTime(message: string, now: number): number | undefined {
   const [, when = ""] = /(?:resets?|try again|retry after)\s+(.{0,100})/s.exec(message.toLowerCase()) ?? [];
@@ -39,12 +42,16 @@ function resetTime(message: string, now: number): number | undefined {
     /^(?:at\s+)?(?:([a-z]{3})[a-z]*\s+(\d+)(?:st|nd|rd|th)?,?\s+(?:\d{4}\s+)?(?:at\s+)?)?(\d\d?)(?::(\d\d))?\s*([ap]m)?/;
   const [, month, day, hour, minute, half] = clock.exec(when) ?? [];
   if (!minute && !half) return undefined;
-  const at = new Date(now);
+  const earliest = now - justPastMs;
+  const at = new Date(earliest);
   if (month) at.setMonth(new Date(`${month} 1 2000`).getMonth(), Number(day));
-  at.setHours(half ? (Number(hour) % 12) + (half === "pm" ? 12 : 0) : Number(hour), Number(minute ?? 0), 0, 0);
-  if (at.getTime() <= now && !month) at.setDate(at.getDate() + 1);
+  // The seconds are not printed, so the limit may last to the end of that minute.
+  at.setHours(half ? (Number(hour) % 12) + (half === "pm" ? 12 : 0) : Number(hour), Number(minute ?? 0), 59, 999);
+  if (at.getTime() <= earliest && !month) at.setDate(at.getDate() + 1);
   // In December, a day in January is next year's.
   if (now - at.getTime() > 180 * 24 * hourMs) at.setFullYear(at.getFullYear() + 1);
+  // Only a reset time that is still to come is tried again.
+  if (at.getTime() > earliest && at.getTime() <= now) return now + minuteMs;
   return at.getTime() || undefined;
 }
 
