@@ -1,8 +1,12 @@
 import { afterEach, beforeEach, expect, jest, test } from "bun:test";
+import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { classify } from "../agents/failures";
 import { Topic } from "../common/async";
 import { minuteMs } from "../common/clock";
 import { MessageStore, messageMigrations } from "../messages/store";
+import { Transcripts, transcriptMigrations } from "../sessions/transcript-follower";
 import { openDatabase } from "../store/database";
 import { EventLog, eventMigrations } from "../store/events";
 import { Outages } from "./outages";
@@ -10,14 +14,21 @@ import { Outages } from "./outages";
 beforeEach(() => jest.useFakeTimers({ now: new Date(2030, 0, 10, 15, 29) }));
 afterEach(() => jest.useRealTimers());
 
-/** One session with a real queue, whose status the test sets. */
-function watched() {
-  const db = openDatabase(":memory:", [eventMigrations, messageMigrations]);
+const sessionTable = {
+  feature: "sessions",
+  steps: ["CREATE TABLE sessions (id TEXT PRIMARY KEY); INSERT INTO sessions VALUES ('s')"],
+};
+const newStore = () =>
+  openDatabase(":memory:", [eventMigrations, sessionTable, messageMigrations, transcriptMigrations]);
+
+/** One session with a real queue, whose status the test sets. On a store that has been used, it is the next daemon. */
+function watched(db = newStore()) {
+  const transcripts = new Transcripts(db);
   const messages = new MessageStore(db, new EventLog(db));
   let view = {};
   const views = { changed: new Topic(), statusChanged: new Topic(), of: () => view };
   const monitor = { tracker: () => ({ reading: { isMidTurn: false } }) };
-  new Outages({ sessions: new Map([["s", {}]]), views, monitor, messages });
+  new Outages({ sessions: new Map([["s", {}]]), views, monitor, messages, transcripts });
   function show(status, message?) {
     view = { agent: "codex", status, since: Date.now(), failure: message ? classify({ message }) : null };
     views.changed.emit("s");
@@ -28,7 +39,7 @@ function watched() {
     if (message) messages.settle(message, "delivered");
     return message !== undefined;
   }
-  return { show, deliver };
+  return { db, transcripts, show, deliver };
 }
 
 test("a limit that outlasts its time of day is tried again each minute, and only for a few", () => {
@@ -43,4 +54,32 @@ test("a limit that outlasts its time of day is tried again each minute, and only
     fail();
   }
   expect(tries).toEqual(["15:31", "15:32", "15:33", "15:34", "15:35", "15:36"]);
+});
+
+test.each([
+  ["is", "agent"],
+  ["is", "tool"],
+  ["is not", "user"],
+])("an overload %s tried again by the next daemon if a continuation was followed by the %s", async (verb, by) => {
+  const dir = mkdtempSync(join(tmpdir(), "muster-"));
+  using _ = { [Symbol.dispose]: () => rmSync(dir, { recursive: true }) };
+  const first = watched();
+  const agent = { transcript: { find: (id) => join(dir, id), read: (entry) => [entry] } };
+  async function record(conversationId, entry) {
+    appendFileSync(join(dir, conversationId), `${JSON.stringify({ ...entry, at: Date.now() })}\n`);
+    await first.transcripts.advance("s", agent, conversationId, {});
+  }
+  function isContinued({ show, deliver }) {
+    show("error", "529 Overloaded");
+    jest.advanceTimersByTime(6 * minuteMs);
+    return deliver();
+  }
+  await record("old", { by: "agent" });
+  expect(isContinued(first)).toBe(true);
+  first.show("working");
+  await record("old", { by });
+  await record("cleared", { by: "user" });
+
+  const next = watched(first.db);
+  expect([isContinued(next), isContinued(next)]).toEqual([verb === "is", false]);
 });

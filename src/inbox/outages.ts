@@ -3,9 +3,16 @@ import { Timers } from "../common/async";
 import type { MessageStore } from "../messages/store";
 import type { Monitor } from "../sessions/monitor";
 import type { SessionStore } from "../sessions/store";
+import type { Transcripts } from "../sessions/transcript-follower";
 import type { SessionViews } from "../sessions/views";
 
-type Parts = { sessions: SessionStore; views: SessionViews; monitor: Monitor; messages: MessageStore };
+type Parts = {
+  sessions: SessionStore;
+  views: SessionViews;
+  monitor: Monitor;
+  messages: MessageStore;
+  transcripts: Transcripts;
+};
 
 /** One agent's sessions that are stopped by the same kind of failure. */
 export type Outage = { agent: string; failure: Failure; sessionIds: string[] };
@@ -47,7 +54,7 @@ export class Outages {
   }
 
   private review(id: string): void {
-    const { sessions, views } = this.parts;
+    const { sessions, views, transcripts } = this.parts;
     const session = sessions.get(id);
     const { agent = "", failure, since } = session ? views.of(session) : {};
     this.timers.clear(id);
@@ -61,10 +68,10 @@ export class Outages {
     // A timer stands still while the machine sleeps.
     if (waitMs > 0) this.timers.set(id, Math.min(waitMs, recheckMs), () => this.review(id));
     // If continuing has itself failed, only a new reset time, or proof, is a reason to try again.
-    else if (!this.hasJustContinued(id, failure.resetsAt)) this.resume(id);
+    else if (!this.hasJustContinued(id, failure.resetsAt ?? transcripts.answeredAt(id))) this.resume(id);
   }
 
-  private hasJustContinued(sessionId: string, since = 0): boolean {
+  private hasJustContinued(sessionId: string, since: number): boolean {
     const [last] = this.parts.messages.receipts(["delivered", "unconfirmed", "failed"], sessionId, 1);
     return last?.text === continuation && Date.parse(last.queuedAt) >= since;
   }

@@ -22,6 +22,8 @@ export type Digest = {
   isAnswered: boolean;
   /** The end of what the agent last said. */
   answer?: string;
+  /** When the model last said something or called a tool, in this conversation of the session or an earlier one. */
+  answeredAt?: number;
 };
 
 // Only the end of a transcript says how things stand.
@@ -43,6 +45,10 @@ export class Transcripts {
     return digest?.id === conversationId ? digest : undefined;
   }
 
+  answeredAt(sessionId: string): number {
+    return this.digests.get(sessionId)?.answeredAt ?? 0;
+  }
+
   /** Returns what is new. */
   async advance(sessionId: string, { transcript, readHook }: Agent, id: string, env: Environment): Promise<Entry[]> {
     const before = this.of(sessionId, id);
@@ -53,7 +59,9 @@ export class Transcripts {
     const mostBytes = readHook ? mostTranscriptBytes / 8 : mostTranscriptBytes;
     const { entries, cursor } = await readTranscript(transcript, { file, id }, before?.cursor, mostBytes);
     const digest: Digest = { contextTokens: null, failure: null, isAnswered: false, ...before, id, cursor };
+    digest.answeredAt = this.answeredAt(sessionId);
     for (const entry of entries) {
+      if (entry.by === "agent" || entry.by === "tool") digest.answeredAt = Math.max(digest.answeredAt, entry.at ?? 0);
       digest.contextTokens = entry.contextTokens ?? digest.contextTokens;
       if (!entry.failure && entry.by !== "user" && entry.by !== "agent") continue;
       digest.failure = entry.failure ?? null;
