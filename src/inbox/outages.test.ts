@@ -39,7 +39,7 @@ function watched(db = newStore()) {
     if (message) messages.settle(message, "delivered");
     return message !== undefined;
   }
-  return { db, transcripts, show, deliver };
+  return { db, messages, transcripts, show, deliver };
 }
 
 test("a limit that outlasts its time of day is tried again each minute, and only for a few", () => {
@@ -82,4 +82,48 @@ test.each([
 
   const next = watched(first.db);
   expect([isContinued(next), isContinued(next)]).toEqual([verb === "is", false]);
+});
+
+/** Its continuation is queued, and has not been typed. */
+function heldBack() {
+  const session = watched();
+  session.show("error", "529 Overloaded");
+  jest.advanceTimersByTime(6 * minuteMs);
+  return { ...session, held: session.messages.next("s") };
+}
+
+test.each([
+  ["working", "failed"],
+  ["idle", "failed"],
+  ["unknown", "queued"],
+  ["starting", "queued"],
+])("once a session is %s without its failure, a held continuation is %s", (status, state) => {
+  const { db, held } = heldBack();
+  const { messages, show } = watched(db);
+  show(status);
+  expect(messages.receipt(held.id).state).toBe(state);
+});
+
+test("a continuation is left while it is being typed, and cancelled if it goes back to the queue", () => {
+  const { messages, show, held } = heldBack();
+  const own = messages.add({ sessionId: "s", text: "the user's own", isCommand: false, isUrgent: true });
+  messages.advance(held, { step: "pasted" });
+  show("idle");
+  expect(messages.next("s").id).toBe(held.id);
+  messages.advance(held, null);
+  expect(messages.next("s")?.id).toBe(own);
+});
+
+test("a continuation that was not needed is no try, but one that the user cancelled is", () => {
+  const { messages, show, held } = heldBack();
+  function nextAfterFailing() {
+    show("working");
+    show("error", "529 Overloaded");
+    jest.advanceTimersByTime(6 * minuteMs);
+    return messages.next("s");
+  }
+  const second = nextAfterFailing();
+  expect(second.id).not.toBe(held.id);
+  messages.settle(second, "failed", "cancelled");
+  expect(nextAfterFailing()).toBeUndefined();
 });

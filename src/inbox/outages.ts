@@ -19,6 +19,7 @@ export type Outage = { agent: string; failure: Failure; sessionIds: string[] };
 
 export const continuation =
   "Your last turn was cut short by an API failure, which should be over now. Please continue.";
+const notNeeded = "cancelled, as the session went on without it";
 
 // With no reset time to go by, and for kinds that end by themselves.
 const guessMs = 5 * 60_000;
@@ -32,6 +33,8 @@ export class Outages {
 
   constructor(private readonly parts: Parts) {
     parts.views.changed.on((id) => this.review(id));
+    // A continuation may come to the head of its queue only after the session has recovered.
+    for (const topic of [parts.views.changed, parts.messages.changed]) topic.on((id) => this.cancelNeedless(id));
     parts.views.statusChanged.on(
       ({ id, from, to }) =>
         from === "working" && to === "idle" && this.timers.set(`${id} ok`, 1500, () => this.confirmWorks(id)),
@@ -71,9 +74,18 @@ export class Outages {
     else if (!this.hasJustContinued(id, failure.resetsAt ?? transcripts.answeredAt(id))) this.resume(id);
   }
 
+  /** Not on any other status, since a session that cannot be seen shows no failure either. */
+  private cancelNeedless(id: string): void {
+    const { sessions, views, messages } = this.parts;
+    const [session, next] = [sessions.get(id), messages.next(id)];
+    if (!session || next?.text !== continuation || next.progress) return;
+    const { status } = views.of(session);
+    if (status === "working" || status === "idle") messages.settle(next, "failed", notNeeded);
+  }
+
   private hasJustContinued(sessionId: string, since: number): boolean {
     const [last] = this.parts.messages.receipts(["delivered", "unconfirmed", "failed"], sessionId, 1);
-    return last?.text === continuation && Date.parse(last.queuedAt) >= since;
+    return last?.text === continuation && last.reason !== notNeeded && Date.parse(last.queuedAt) >= since;
   }
 
   /** A turn that has ended with an answer proves that the agent works again. */
