@@ -224,6 +224,12 @@ export class Lifecycle {
   }
 
   async restart(session: Session): Promise<void> {
+    const restart = await this.prepareRestart(session);
+    await restart();
+  }
+
+  /** Does all the waiting that precedes a restart. What it returns acts at once, so a last look can come between. */
+  async prepareRestart(session: Session): Promise<() => Promise<void>> {
     const { sessions, workspaces, reconciler, launcher, tmux } = this.parts;
     const { id, next } = session;
     const spec = next?.spec ?? session.spec;
@@ -234,17 +240,19 @@ export class Lifecycle {
     // A running agent is not ended for a launch that is bound to fail.
     await launcher.prepare(spec, dir, next?.isFresh ? null : session.conversation);
     await tmux.ready();
-    const workspace = this.workspaceFor(sessions.require(id), next?.dir);
-    const changes = { spec, workspaceId: workspace.id, next: null, ...(next?.isFresh && { conversation: null }) };
-    sessions.update(
-      id,
-      { ...changes, wanted: "running", launch: null, exit: null, restarts: [] },
-      { type: "session.restarting" },
-      workspaces.saving(workspace),
-    );
-    await reconciler.settle(id);
-    const { exit } = sessions.require(id);
-    if (exit?.isFailure) throw new MusterError(exit.reason);
+    return async () => {
+      const workspace = this.workspaceFor(sessions.require(id), next?.dir);
+      const changes = { spec, workspaceId: workspace.id, next: null, ...(next?.isFresh && { conversation: null }) };
+      sessions.update(
+        id,
+        { ...changes, wanted: "running", launch: null, exit: null, restarts: [] },
+        { type: "session.restarting" },
+        workspaces.saving(workspace),
+      );
+      await reconciler.settle(id);
+      const { exit } = sessions.require(id);
+      if (exit?.isFailure) throw new MusterError(exit.reason);
+    };
   }
 
   /** For after a reboot: sessions that the shutdown ended are wanted again. */

@@ -10,7 +10,7 @@ import type { Versions } from "../sessions/versions";
 import { usableFolder } from "../workspaces/folder";
 import type { WorkspaceStore } from "../workspaces/store";
 import { type FactParts, factsOf } from "./facts";
-import { type Refresh, refreshOf, upToDate } from "./plan";
+import { type Facts, type Refresh, refreshOf, upToDate } from "./plan";
 
 export type RefreshParts = FactParts & {
   config: LiveConfig;
@@ -105,12 +105,34 @@ async function changeIn(session: Session, { launcher, workspaces, versions }: Re
   return version && version !== launch.version ? `it runs ${launch.version}, and ${version} is installed` : undefined;
 }
 
+/** Preparing takes a while, in which the user may act, so `isDue` is asked at the last moment. Says whether it restarted. */
+export async function restartIfStill(
+  isDue: (facts: Facts) => boolean,
+  session: Session,
+  parts: RefreshParts,
+  next = session.next,
+): Promise<boolean> {
+  const restart = await parts.lifecycle.prepareRestart({ ...session, next });
+  const facts = await factsOf(session, parts);
+  const now = parts.sessions.require(session.id);
+  if (!isDue(facts) || now.launch?.id !== session.launch?.id || now.next !== session.next) return false;
+  await restart();
+  return true;
+}
+
+/** Not stored as a pending change, which would cost the conversation later if this restart is called off. */
+function afresh(session: Session, { workspaces }: RefreshParts): Session["next"] {
+  const { spec, dir } = session.next ?? { spec: session.spec, dir: workspaces.get(session.workspaceId).dir };
+  const { forkOf: _, ...kept } = spec;
+  return { spec: { ...kept, start: "new" }, dir, isFresh: true };
+}
+
 export async function refresh(
   parts: RefreshParts,
   settings: Config,
   { dryRun }: { dryRun: boolean },
 ): Promise<Outcome[]> {
-  const { sessions, views, lifecycle } = parts;
+  const { sessions, views } = parts;
   const startedAt = Date.now();
   const existing = sessions.all();
   const outcomes: Outcome[] = [];
@@ -135,11 +157,13 @@ export async function refresh(
       if (status === "idle" && !change && !isOversized) return upToDate;
       const facts = await factsOf(sessions.require(id), parts);
       const session = sessions.require(id);
-      const planned = refreshOf(facts, { change, isOversized, minIdleMs: settings.refresh_idle_minutes * 60_000 });
+      const wanted = { change, isOversized, minIdleMs: settings.refresh_idle_minutes * 60_000 };
+      const planned = refreshOf(facts, wanted);
       if (dryRun || planned.action === "leave") return planned;
-      if (planned.action === "fresh") await lifecycle.modify(session, { start: "new" });
-      await lifecycle.restart(sessions.require(id));
-      return planned;
+      const isDue = (latest: Facts) => refreshOf(latest, wanted).action === planned.action;
+      const next = planned.action === "fresh" ? afresh(session, parts) : session.next;
+      const isRestarted = await restartIfStill(isDue, session, parts, next);
+      return isRestarted ? planned : { action: "leave", reason: "it was used or changed meanwhile" };
     });
     outcomes.push(await outcome);
   }

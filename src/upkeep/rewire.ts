@@ -1,19 +1,19 @@
 import { minuteMs } from "../common/clock";
 import type { Log } from "../host/log";
 import { isRewired } from "../sessions/wiring";
-import { factsOf, hasIdledFor } from "./facts";
-import { whyInUse } from "./plan";
-import type { RefreshParts } from "./refresh";
+import { hasIdledFor } from "./facts";
+import { type Facts, whyInUse } from "./plan";
+import { type RefreshParts, restartIfStill } from "./refresh";
 
 /** After a change of Muster's version, restarts each session that it would start differently, once that is idle. */
 export function followRewired(parts: RefreshParts & { log: Log }): void {
-  const { sessions, config, lifecycle, log } = parts;
+  const { sessions, config, log } = parts;
 
   async function restartIfIdle(id: string): Promise<void> {
     const minIdleMs = config.current().refresh_idle_minutes * minuteMs;
     if (!hasIdledFor(minIdleMs, sessions.require(id), parts)) return;
-    const facts = await factsOf(sessions.require(id), parts);
-    if (facts.idleMs >= minIdleMs && !whyInUse(facts)) await lifecycle.restart(sessions.require(id));
+    const isDue = (facts: Facts) => facts.idleMs >= minIdleMs && !whyInUse(facts);
+    await restartIfStill(isDue, sessions.require(id), parts);
   }
 
   async function pass(delayMs: number): Promise<void> {
