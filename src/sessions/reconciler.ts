@@ -235,13 +235,26 @@ export class Reconciler {
       sessions.update(id, { launch: { ...launch, version } }, { type: "session.version", version });
   }
 
+  /** All that a launch is planned from. */
+  private basisOf(id: string): unknown {
+    const { sessions, workspaces } = this.parts;
+    const session = sessions.get(id);
+    if (!session) return undefined;
+    const { spec, conversation, wanted, workspaceId } = session;
+    return [spec, conversation, wanted, workspaceId, workspaces.get(workspaceId).dir];
+  }
+
+  /** Does nothing if the session is changed while this waits, and `settle` then plans again. */
   private async launch(session: Session): Promise<void> {
     const { sessions, workspaces, launcher, panes, log } = this.parts;
     const { id, spec, conversation } = session;
+    let basis = this.basisOf(id);
+    const isOutdated = () => !Bun.deepEquals(this.basisOf(id), basis);
     try {
       const dir = usableFolder(workspaces.get(session.workspaceId).dir, "Restore it, then restart the session.");
       const prepared = await launcher.prepare(spec, dir, conversation);
       await this.checkConversationIsFree(session, prepared);
+      if (isOutdated()) return;
       launcher.writeFiles(spec.agent, prepared);
       const launch = {
         id: newId("l"),
@@ -258,6 +271,8 @@ export class Reconciler {
         { launch, conversation: chosen },
         { type: "session.started", conversationId: chosen?.id ?? null },
       );
+      // Its own choice of conversation is no reason to try a failed start again.
+      basis = this.basisOf(id);
       const env = {
         ...portVariables(workspaces.get(session.workspaceId)),
         ...prepared.env,
@@ -278,6 +293,7 @@ export class Reconciler {
         );
     } catch (error) {
       if (error instanceof TmuxGone) throw error;
+      if (isOutdated()) return;
       const reason = messageOf(error);
       log.warn("could not start a session", { sessionId: id, reason });
       sessions.update(id, { exit: failedExit(reason) }, { type: "session.failed", reason });
