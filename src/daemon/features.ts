@@ -113,7 +113,7 @@ export function buildFeatures(paths: Paths, log: Log, { isForStopping = false })
   inbox.add(plugins.alerts);
   followOverlaps(core);
   followSwitches(core);
-  followRuns(core);
+  const finishCleanUps = followRuns(core);
   return {
     ...core,
     ...pulls,
@@ -121,6 +121,7 @@ export function buildFeatures(paths: Paths, log: Log, { isForStopping = false })
     ...buildInsight({ ...core, ...pulls, ...workday }),
     plugins,
     runner,
+    finishCleanUps,
     skills,
     trust: new Trust(base),
     fleet,

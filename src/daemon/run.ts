@@ -114,7 +114,8 @@ async function startDaemon(paths: Paths, purpose: Purpose): Promise<boolean> {
     afterFirstFrame(calls, () => {
       const starts: Record<string, () => unknown> = {
         "pull requests": () => features.watcher.start(),
-        jobs: () => features.runner.start(),
+        // A run that is due would be skipped for a row that is about to go.
+        jobs: () => features.finishCleanUps().then(() => features.runner.start()),
         skills: () => features.skills.start(),
         "the workday": () => features.workday.start(),
         insight: () => features.insight.start(),

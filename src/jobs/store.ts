@@ -4,7 +4,7 @@ import { MusterError } from "../common/errors";
 import { oneLine } from "../common/text";
 import type { Spec } from "../sessions/schema";
 import { Documents, documentMigrations } from "../store/documents";
-import type { EventBody, EventLog } from "../store/events";
+import type { Change, EventBody, EventLog } from "../store/events";
 import type { Schedule } from "./scheduler";
 
 export const jobMigrations = documentMigrations("jobs");
@@ -16,6 +16,14 @@ export type Run = {
   outcome: "started" | "sent" | "no work" | "skipped" | "no change" | "failed";
   detail: string;
   messageId?: string;
+};
+
+export type Started = {
+  sessionId: string;
+  /** It is known to be worth keeping. */
+  hasChanged: boolean;
+  /** The launch that a clean-up stopped, and the end of its answer. */
+  cleanUp?: { launchId?: string; detail: string };
 };
 
 export type Job = Schedule & {
@@ -30,8 +38,8 @@ export type Job = Schedule & {
   dueAt: number;
   /** The last few, newest last. */
   runs: Run[];
-  /** The sessions that it started and that are still there. `hasChanged` once one is known to be worth keeping. */
-  started: { sessionId: string; hasChanged: boolean }[];
+  /** The sessions that it started and that are still there. */
+  started: Started[];
   /** The failure that the user has waved away. */
   dismissed: string | null;
 };
@@ -64,6 +72,11 @@ export class JobStore {
   save(job: Job, event: EventBody): void {
     this.events.commit({ ...event, jobId: job.id, name: job.name }, this.jobs.saving(job));
     this.changed.emit(job.id);
+  }
+
+  /** For a change that must commit with another, and that no client is shown. */
+  saving(job: Job): Change {
+    return this.jobs.saving(job);
   }
 
   /** Does nothing to one that has been removed meanwhile. */

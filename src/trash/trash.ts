@@ -112,7 +112,11 @@ export class Trash {
     return found;
   }
 
-  archive({ id: sessionId, workspaceId }: Session, { dryRun = false } = {}): Promise<Archived> {
+  /** A restore brings each tab back as it was, or with `restoresRunning` starts those that the caller had stopped. */
+  archive(
+    { id: sessionId, workspaceId }: Session,
+    { dryRun = false, restoresRunning = false } = {},
+  ): Promise<Archived> {
     const { sessions, workspaces, messages, views, lifecycle, remover, login } = this.parts;
     return remover.turns.take(workspaceId, async () => {
       const named = sessions.require(sessionId);
@@ -136,7 +140,10 @@ export class Trash {
         id: newId("t"),
         at: Date.now(),
         workspace,
-        sessions: tabs.map((tab) => ({ ...tab, wanted: before.get(tab.id)?.wanted ?? tab.wanted })),
+        sessions: tabs.map((tab) => ({
+          ...tab,
+          wanted: restoresRunning ? "running" : (before.get(tab.id)?.wanted ?? tab.wanted),
+        })),
         messageIds: tabs.flatMap((tab) => messages.unsent(tab.id)),
         ...found,
       };

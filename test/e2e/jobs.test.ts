@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { addClerk, committing, heard } from "../support/clerk";
-import { until, World } from "../support/world";
+import { matrix, until, World } from "../support/world";
 
 const yearly = ["--cron", "@yearly"];
 // The clerk is known only by its screen, where a turn must last long enough to be seen.
@@ -106,5 +106,31 @@ test.each([
   expect([(await world.muster("ls")).length, (await world.muster("trash")).length]).toEqual([rows, archived]);
   // One that is restored is the user's: the job neither cleans it up again nor waits for it.
   for (const { id } of await world.muster("trash")) await world.muster("restore", id);
+  if (archived) expect((await world.muster("ls"))[0].status).not.toBe("stopped");
   expect((await world.muster("job", "run", "look")).outcome).toBe(archived ? "started" : "skipped");
+});
+
+test.each(
+  matrix(
+    [["removes a run that changed nothing", "true", "job.cleaned", []]],
+    [["keeps what the agent wrote last", "echo late > notes.md", "job.kept", ["look"]]],
+  ),
+)("after a crash in a clean-up, the next daemon %s", async (_, lastAct, event, kept) => {
+  await using world = withClerk();
+  const onEnd = `touch ~/ending; until [ -e ~/go ]; do sleep 0.05; done; ${lastAct}; exit`;
+  await world.muster("job", "add", "halted", "do: touch ~/begun; sleep 60", ...yearly);
+  await world.muster("job", "add", "look", `do: ${visibly}; trap '${onEnd}' TERM HUP`, ...yearly);
+  await world.muster("job", "run", "halted");
+  await until(() => world.file("begun") === "");
+  // Stopped by the user, with nothing changed either.
+  await world.muster("stop", (await world.muster("ls"))[0].name);
+  await world.muster("job", "run", "look");
+  await until(() => world.file("ending") === "");
+  await world.killDaemon();
+  world.write("go", "");
+  await world.muster("ls");
+  await until(async () => (await world.events()).some(({ type }) => type === event));
+  const names = (await world.muster("ls")).map(({ name }) => name.split("-")[0]);
+  expect([names, await world.muster("trash")]).toEqual([["halted", ...kept], []]);
+  expect((await world.muster("job", "run", "look")).outcome).toBe(kept.length > 0 ? "skipped" : "started");
 });
