@@ -67,7 +67,9 @@ export class Operator {
     }, tickMs);
     directory.whyUnreached = (address) => {
       const machine = board.named(splitAddress(address).machine);
-      return machine ? this.whyStale(machine) : link.wire ? undefined : cutOff;
+      if (machine) return this.whyStale(machine);
+      if (link.wire) return undefined;
+      return cutOff;
     };
     return [
       () => clearInterval(tick),
