@@ -2,6 +2,7 @@
 import type { Database } from "bun:sqlite";
 import { oneLine, plural } from "../common/text";
 import { stintFinder } from "../history/stints";
+import { signatureOf } from "../ledger/tables";
 
 export type Evidence = { section: keyof typeof sections; at: number; text: string };
 
@@ -28,7 +29,15 @@ export function gatherEvidence(
       .values(JSON.stringify(excluded))
       .flat(),
   );
-  type Row = { conversation: string; at: number; section: Evidence["section"]; text: string; agent?: string };
+  // The ledger knows a session only by the name that it had when it wrote.
+  const otherNames = store
+    .query<{ session: string }, [string]>(
+      "SELECT DISTINCT session FROM stints WHERE conversation IN (SELECT value FROM json_each(?))",
+    )
+    .all(JSON.stringify([...hidden]))
+    .map(({ session }) => session);
+  const hiddenAuthors = new Set([...excluded, ...otherNames].map(signatureOf));
+  type Row = Evidence & { conversation: string; agent?: string; by?: string };
   const rows = (db: Database, select: string) =>
     db.query<Row, [number]>(`${select} ORDER BY 1 DESC LIMIT ${mostRows}`).all(since);
   const ofSessions = [
@@ -49,8 +58,8 @@ export function gatherEvidence(
   const others = [
     ...rows(
       store,
-      "SELECT at, 'ledger' AS section, item_id || ' ' || what || ' by ' || by || ': ' || detail AS text FROM item_history WHERE seq > (SELECT max(seq) FROM item_history) - 20000 AND at >= ?",
-    ),
+      "SELECT at, 'ledger' AS section, by, item_id || ' ' || what || ' by ' || by || ': ' || detail AS text FROM item_history WHERE seq > (SELECT max(seq) FROM item_history) - 20000 AND at >= ?",
+    ).filter(({ by = "" }) => !hiddenAuthors.has(by)),
     ...rows(
       store,
       `SELECT unixepoch(at) * 1000 AS at, 'trouble' AS section, body AS text FROM events

@@ -94,3 +94,7 @@ export type Entry = {
   detail: string;
   news: News | null;
 };
+
+/** A session's `by` in the history. It can be called anything, and must not pass for the user. */
+export const signatureOf = (session: string): string =>
+  ["user", "muster"].includes(session) ? `session ${session}` : session;

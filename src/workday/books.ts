@@ -3,7 +3,7 @@ import type { Caller } from "../api/operation";
 import { systemClock } from "../common/clock";
 import { MusterError } from "../common/errors";
 import { Ledger } from "../ledger/ledger";
-import { ledgerMigrations } from "../ledger/tables";
+import { ledgerMigrations, signatureOf } from "../ledger/tables";
 import { Proposals } from "../proposals/proposals";
 import { ruleMigrations } from "../proposals/rules";
 import { proposalMigrations } from "../proposals/store";
@@ -27,16 +27,12 @@ export class Books {
 
   of(caller: Caller): { ledger: Ledger; proposals: Proposals; by: string; isRehearsal: boolean } {
     const by =
-      caller.kind === "session" ? (this.real.sessions.get(caller.sessionId)?.name ?? caller.sessionId) : caller.kind;
+      caller.kind === "session"
+        ? signatureOf(this.real.sessions.get(caller.sessionId)?.name ?? caller.sessionId)
+        : caller.kind;
     const isRehearsal = caller.kind === "session" && caller.role === "rehearsal";
     const { ledger, proposals } = isRehearsal ? this.requireCopy() : this.real;
-    // A session can be called anything, and must not pass for the user.
-    return {
-      ledger,
-      proposals,
-      by: caller.kind === "session" && ["user", "muster"].includes(by) ? `session ${by}` : by,
-      isRehearsal,
-    };
+    return { ledger, proposals, by, isRehearsal };
   }
 
   /** Copies the open items, with their history and links. */

@@ -258,6 +258,15 @@ test("a session is lent to a task under a guard, is reminded of it after compact
     world.file("repo/after"),
     (await world.muster("ledger", "show", id)).state,
   ]).toEqual([undefined, "", "reported"]);
+
+  // Learning leaves out the report of an excluded session, though it was made under an earlier name.
+  const digest = async () => (await world.muster("learn", "--dry-run")).digest;
+  expect(await digest()).toContain("report by a: All are MIT");
+  await world.muster("rename", "a", "private");
+  world.amend("", '[learning]\nexclude = ["private", "user"]');
+  const left = await digest();
+  expect(left).not.toContain("All are MIT");
+  expect(left).toContain(`${id} added by user`);
 });
 
 test("a rehearsal works on a copy of the ledger, and nothing of it reaches the real one or the inbox", async () => {
