@@ -23,11 +23,30 @@ const mostPending = 200;
 // A request whose answer was lost may still be on its way.
 const inFlightMs = minuteMs;
 
-/** All but its words: a later proposal for the same takes the earlier one's place. */
-const aimOf = ({ action, itemId }: Pick<Proposal, "action" | "itemId">) =>
-  itemId && action.type !== "command"
-    ? `${itemId} ${action.type} ${"channel" in action ? action.channel : ""}`
-    : undefined;
+/** Where it acts and what it does there, whatever its words. Null if no two of its type are known to be alternatives. */
+function targetOf(action: Action): unknown[] | null {
+  switch (action.type) {
+    case "slack":
+      return [action.channel, action.thread];
+    case "comment":
+    case "review":
+    case "merge":
+      return [action.pull];
+    case "ticket":
+      return [action.tracker, action.key, Boolean(action.state), Boolean(action.text)];
+    case "delegate":
+      return [action.as];
+    case "command":
+    case "note":
+      return null;
+  }
+}
+
+/** A later proposal with the same aim takes the earlier one's place. */
+function aimOf({ action, itemId, by }: Proposal): unknown[] | null {
+  const target = targetOf(action);
+  return itemId && target ? [by, itemId, action.type, ...target] : null;
+}
 
 /** Outward actions that wait for consent. Each is performed at most once: that it has begun is stored first. */
 export class Proposals extends ProposalStore {
@@ -128,7 +147,8 @@ export class Proposals extends ProposalStore {
       state: "pending",
       createdAt: now,
     };
-    const earlier = pending.filter((other) => aimOf(other) && aimOf(other) === aimOf(proposal) && other.by === by);
+    const aim = aimOf(proposal);
+    const earlier = aim ? pending.filter((other) => Bun.deepEquals(aimOf(other), aim)) : [];
     const gone = [...earlier, ...(replaced ? [replaced] : [])].map(
       (old): Proposal => ({ ...old, state: "withdrawn", outcome: `replaced by ${proposal.id}`, settledAt: now }),
     );

@@ -70,16 +70,20 @@ export class ProposalStore {
     return this.select("settled_at >= ?", at);
   }
 
-  /** The first is the event's subject. */
+  /** All are stored in one commit, so that a crash cannot leave both a proposal and what it replaces. */
   save(proposal: Proposal, ...others: Proposal[]): Proposal {
+    this.announce(proposal, ...[proposal, ...others].map((one) => this.saving(one)));
+    for (const other of others) this.announce(other);
+    return proposal;
+  }
+
+  private announce(proposal: Proposal, ...changes: Change[]): void {
     const { id, state, action, itemId, by, approvedBy } = proposal;
-    const changes = [proposal, ...others].map((one) => this.saving(one));
     this.events.commit(
       { type: `proposal.${state}`, proposalId: id, action: action.type, itemId, by, approvedBy },
       ...changes,
     );
     this.changed.emit(proposal);
-    return proposal;
   }
 
   private saving(proposal: Proposal): Change {

@@ -19,7 +19,8 @@ export function followOutcomes(ledger: Ledger, proposals: Proposals): void {
     const by = approvedBy ?? "muster";
     // The orchestrator should hear of a refusal, but has no use for its own proposal or a reminder's fate.
     const news = !isNudge && (state === "rejected" || state === "failed") ? "routine" : undefined;
-    ledger.note(item.id, `proposal ${state}`, { by, detail: `${id}: ${headlineOf(action)}`, news });
+    const why = state === "withdrawn" ? ` (${outcome})` : "";
+    ledger.note(item.id, `proposal ${state}`, { by, detail: `${id}: ${headlineOf(action)}${why}`, news });
     if (state !== "done") return;
     if (action.type === "review") ledger.follow(item.id, "reviewed", { by }, { fields: { reviewedSha: action.sha } });
     if (action.type !== "slack" || isNudge) return;
