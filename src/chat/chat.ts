@@ -11,7 +11,9 @@ export type ChatMessage = {
   url: string | null;
 };
 
-export type Thread = { channel: string; ts: string };
+type Thread = { channel: string; ts: string };
+/** With `after`, replies from before that ts are not wanted. */
+export type Watched = Thread & { after?: string };
 /** `channel` is an id, or #name. */
 type Post = { channel: string; thread?: string; text: string };
 
@@ -21,7 +23,7 @@ export type Chat = {
    * Other people's mentions of the user, direct messages, and replies in these threads, oldest first. With no cursor,
    * those of the last day. A message may come twice, but none is missed. A failure throws, and the cursor stands.
    */
-  news(cursor: string | undefined, threads: Thread[]): Promise<{ messages: ChatMessage[]; cursor: string }>;
+  news(cursor: string | undefined, threads: Watched[]): Promise<{ messages: ChatMessage[]; cursor: string }>;
   /** Posts the text as text, once, with no retry. Returns where it is. */
   post(post: Post): Promise<Thread>;
   /** The user's own message with that very text since then, for when a post's answer was lost. */

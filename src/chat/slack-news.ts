@@ -3,7 +3,7 @@ import { z } from "zod";
 import { dayMs } from "../common/clock";
 import { oneLine } from "../common/text";
 import { parseJson } from "../forge/service";
-import type { Chat, ChatMessage, Thread } from "./chat";
+import type { Chat, ChatMessage, Watched } from "./chat";
 import type { SlackApi } from "./slack-api";
 import type { SlackDirectory } from "./slack-directory";
 import { dmPosition, dmsFrom, readDms } from "./slack-dms";
@@ -22,10 +22,16 @@ type Heard = Said & Pick<ChatMessage, "kind">;
 const keyOf = ({ channel, ts }: { channel: string; ts?: string }) => `${channel} ${ts}`;
 
 /** Each thread goes to the back of the queue once it is read, so that all get their turn. */
-async function readThreads(api: SlackApi, earlier: Stretch[], threads: Thread[], firstSince: number) {
-  const wanted = new Map(threads.map(({ channel, ts }) => [keyOf({ channel, ts }), { channel, ts }]));
+async function readThreads(api: SlackApi, earlier: Stretch[], threads: Watched[], firstSince: number) {
+  const wanted = new Map<string, Stretch>();
+  for (const { channel, ts, after = "0" } of threads) {
+    const key = keyOf({ channel, ts });
+    const oldest = Number(after) * 1000 > firstSince ? after : tsOf(firstSince);
+    // A thread that is watched twice is read from the earlier start.
+    if (Number(oldest) < Number(wanted.get(key)?.oldest ?? Infinity)) wanted.set(key, { channel, ts, oldest });
+  }
   const waiting = earlier.filter((part) => wanted.delete(keyOf(part)));
-  waiting.push(...[...wanted.values()].map((thread) => ({ ...thread, oldest: tsOf(firstSince) })));
+  waiting.push(...wanted.values());
   const found: Said[] = [];
   const done: Stretch[] = [];
   for (let pages = 0; pages < pagesPerPoll; pages++) {

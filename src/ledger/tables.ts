@@ -56,6 +56,8 @@ export type Fields = {
   /** What is wrong with one of the user's own, as a key that changes when that does. */
   trouble?: string;
   thread?: { channel: string; ts: string };
+  /** Its own message in that thread, which may be older. Only what follows this is a reply. */
+  askedTs?: string;
   /** The newest reply that has been noted. */
   repliedTs?: string;
   tracker?: string;

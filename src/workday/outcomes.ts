@@ -25,8 +25,12 @@ export function followOutcomes(ledger: Ledger, proposals: Proposals): void {
     if (action.type === "review") ledger.follow(item.id, "reviewed", { by }, { fields: { reviewedSha: action.sha } });
     if (action.type !== "slack" || isNudge) return;
     const [channel = "", ts = ""] = outcome.split("/");
-    if (item.kind === "outreach")
-      ledger.follow(item.id, "sent", { by }, { fields: { thread: { channel, ts: action.thread ?? ts } } });
+    if (item.kind === "outreach") {
+      const thread = { channel, ts: action.thread ?? ts };
+      // A follow-up must not hide a reply that has not been read yet.
+      const isFollowUp = Bun.deepEquals(thread, item.fields.thread);
+      ledger.follow(item.id, "sent", { by }, { fields: isFollowUp ? {} : { thread, askedTs: ts } });
+    }
     if (item.kind === "mention" && !item.sessionId && pendingFor(item.id).length === 0)
       ledger.follow(item.id, "done", { by });
   });

@@ -90,6 +90,35 @@ test("outreach is sent by its proposal, and a reply in its thread moves it on", 
   slack.say({ thread: slack.posts[0].ts, text: "The northern one" });
   await world.muster("ledger", "sync");
   expect(await world.muster("ledger", "ls")).toMatchObject([{ id, state: "replied" }]);
+
+  // In threads that are under way, what was said before is no reply, and an earlier mention is still a mention.
+  const [busy, other] = ["Zones", "Costs"].map((text) => slack.say({ text }).ts);
+  const earlier = slack.mention("any view?", { thread: busy });
+  slack.say({ thread: other, text: "Old talk" });
+  const later = slack.mention("and here?", { thread: other });
+  const { id: zone } = await world.muster("ledger", "add", "outreach", "Which zone?");
+  const post = async (text) => {
+    const proposal = await world.muster("propose", "slack", "#general", text, "--thread", busy, "--item", zone);
+    await world.muster("approve", proposal.id);
+  };
+  async function repliesAfterSync() {
+    await world.muster("ledger", "sync");
+    const items = (await world.muster("ledger", "export")).filter((item) => item.id !== id);
+    const replies = (history) => history.flatMap(({ what, detail }) => (what === "reply" ? detail : []));
+    return Object.fromEntries(items.map(({ id, state, history }) => [id, [state, ...replies(history)]]));
+  }
+  const [first, second] = [earlier, later].map(({ channel, ts }) => `mention:${channel}/${ts}`);
+  await post("Which zone?");
+  expect(await repliesAfterSync()).toEqual({ [zone]: ["sent"], [first]: ["new"], [second]: ["new"] });
+  slack.say({ thread: busy, text: "The second" });
+  slack.say({ thread: other, text: "By Friday" });
+  // A follow-up does not hide an answer that has not been read yet.
+  await post("Anyone?");
+  expect(await repliesAfterSync()).toEqual({
+    [zone]: ["replied", "reviewer: The second"],
+    [first]: ["new"],
+    [second]: ["new", "reviewer: By Friday"],
+  });
 });
 
 test("Muster's own tokens reach no session, and no command that it runs", async () => {

@@ -29,7 +29,7 @@ export async function readChat(
   const lately = ledger.movedSince(clock.now() - watchedMs, mostRemembered).filter(({ isOpen }) => !isOpen);
   const news = await chat.news(
     cursor,
-    following.flatMap(({ fields }) => fields.thread ?? []),
+    following.flatMap(({ fields }) => (fields.thread ? { ...fields.thread, after: fields.askedTs } : [])),
   );
 
   function noteReply({ id, kind }: Item, { ts, author, text }: ChatMessage): void {
@@ -44,9 +44,9 @@ export async function readChat(
     const id = `mention:${channel}/${ts}`;
     const isIn = ({ fields, kind: own }: Item) =>
       fields.thread?.channel === channel &&
+      Number(ts) > Number(fields.askedTs ?? fields.thread.ts) &&
       // In a direct message, people answer without a thread.
-      (fields.thread.ts === thread ||
-        (kind === "dm" && own === "outreach" && !thread && Number(ts) > Number(fields.thread.ts)));
+      (fields.thread.ts === thread || (kind === "dm" && own === "outreach" && !thread));
     // Noted as a reply before its item was finished, and now seen again.
     if (lately.some((item) => isIn(item) && Number(ts) <= Number(item.fields.repliedTs ?? 0))) continue;
     const parent = ledger.get(id) ? undefined : following.find(isIn);
@@ -54,7 +54,7 @@ export async function readChat(
     if (kind === "reply" || (parent && !ledger.get(id))) continue;
     const title = `${author}${kind === "dm" ? "" : ` in #${channelName}`}: ${text}`;
     ledger.upsert(
-      { id, kind: "mention", title, text, url, fields: { thread: { channel, ts: thread ?? ts } } },
+      { id, kind: "mention", title, text, url, fields: { thread: { channel, ts: thread ?? ts }, askedTs: ts } },
       { by, news: "prompt" },
     );
     for (const page of /\b(review|feedback|look|comments?|thoughts)\b/i.test(text)
