@@ -2,6 +2,7 @@ import type { Database } from "bun:sqlite";
 import { Topic } from "../common/async";
 import { dayMs } from "../common/clock";
 import { MusterError } from "../common/errors";
+import { dayOf } from "../common/periods";
 import { oneLine } from "../common/text";
 import type { Migrations } from "../store/database";
 import type { EventBody, EventLog } from "../store/events";
@@ -64,6 +65,13 @@ export const fold = (text: string): string =>
   ).join(" ");
 
 const trueAt = "state = 'confirmed' AND since <= ?1 AND (until IS NULL OR until > ?1)";
+const everTrue = "state = 'confirmed' AND (until IS NULL OR until > since)";
+
+const displaces = ({ id, subject, predicate, supersedes }: Fact, other: Fact) =>
+  other.id === supersedes ||
+  (other.id !== id && singleValued.includes(predicate) && other.subject === subject && other.predicate === predicate);
+
+const firstStart = (facts: Fact[]) => (facts.length > 0 ? Math.min(...facts.map(({ since }) => since)) : null);
 
 export class Knowledge {
   readonly changed = new Topic();
@@ -131,33 +139,55 @@ export class Knowledge {
     });
   }
 
-  /** Rejecting one that was confirmed ends it now, and keeps its past. */
+  /** Rejecting one that was confirmed ends it now, and keeps its past. One that has not begun is taken back whole. */
   review(fact: Fact, isTrue: boolean): void {
     this.commit({ type: "knowledge.reviewed", factId: fact.id }, () => {
-      if (fact.state === "confirmed") {
+      const wasConfirmed = fact.state === "confirmed";
+      if (wasConfirmed && (isTrue || fact.since <= Date.now())) {
         if (!isTrue)
           this.db.run("UPDATE facts SET until = min(coalesce(until, ?1), ?1) WHERE id = ?2", [Date.now(), fact.id]);
         return;
       }
       this.db.run("UPDATE facts SET state = ? WHERE id = ?", [isTrue ? "confirmed" : "rejected", fact.id]);
+      if (wasConfirmed) this.reinstate(fact);
       if (!isTrue) return;
       this.name(fact.subject, []);
       this.supersede(fact);
     });
   }
 
-  /** It ends what held when it began. If it is itself old news, it ends where the next begins. */
-  private supersede({ id, subject, predicate, since, supersedes }: Fact): void {
-    const rivals = "state = 'confirmed' AND id != ?1 AND (id = ?2 OR (?3 AND subject = ?4 AND predicate = ?5))";
-    const values = [id, supersedes, Number(singleValued.includes(predicate)), subject, predicate, since];
-    this.db.run(
-      `UPDATE facts SET until = ?6 WHERE ${rivals} AND since <= ?6 AND (until IS NULL OR until > ?6)`,
-      values,
-    );
-    this.db.run(
-      `UPDATE facts SET until = (SELECT min(since) FROM facts WHERE ${rivals} AND since > ?6) WHERE id = ?1`,
-      values,
-    );
+  /** It ends what held when it began, and what it corrects. If it is itself old news, it ends where the next begins. */
+  private supersede(fact: Fact): void {
+    const rivals = this.rivalsOf(fact).filter(({ until }) => until === null || until > fact.since);
+    // It takes the place of the one that it names, even if that began later.
+    const reach = Math.max(fact.since, rivals.find(({ id }) => id === fact.supersedes)?.since ?? fact.since);
+    // A date stands for its midnight, so within a day the later word counts.
+    const isEnded = ({ since, addedAt }: Fact) =>
+      since <= reach || (dayOf(since) === dayOf(fact.since) && addedAt <= fact.addedAt);
+    for (const { id, since } of rivals.filter(isEnded)) this.end(id, Math.max(since, fact.since));
+    this.end(fact.id, firstStart(rivals.filter((rival) => !isEnded(rival))));
+  }
+
+  /** What it would have ended goes on, until something else ends that. */
+  private reinstate(rejected: Fact): void {
+    for (const held of this.rivalsOf(rejected).filter(({ until }) => until === rejected.since)) {
+      const later = this.select(`${everTrue} AND since >= ?`, rejected.since);
+      this.end(held.id, firstStart(later.filter((next) => displaces(next, held))));
+    }
+  }
+
+  private rivalsOf(fact: Fact): Fact[] {
+    const { subject, predicate, supersedes } = fact;
+    return this.select(
+      `${everTrue} AND (id = ? OR (subject = ? AND predicate = ?))`,
+      supersedes,
+      subject,
+      predicate,
+    ).filter((other) => displaces(fact, other));
+  }
+
+  private end(id: string, until: number | null): void {
+    this.db.run("UPDATE facts SET until = ? WHERE id = ?", [until, id]);
   }
 
   private name(entity: string, aliases: string[]): void {

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
+import { dayOf } from "../../src/common/periods";
 import { addClerk, heard } from "../support/clerk";
 import { addConversation } from "../support/transcripts";
 import { until, World } from "../support/world";
@@ -28,6 +29,17 @@ test("a fact is superseded, and the old one is still found as of its day", async
   expect(await world.muster("kg", "lint")).toMatchObject([{ kind: "dangling" }]);
   expect(await world.refusal("kg", "show", "billing", "--as-of", "1/2/2026")).toContain("such as 2027-01-31");
   expect(await world.refusal("kg", "add", "person/someone", "mood", "sour")).toContain("only these are kept");
+
+  const add = async (...words) => (await world.muster("kg", "add", "billing", ...words)).fact;
+  const wrong = await add("owner", "team/green");
+  await add("owner", "team/gold", "--since", dayOf(Date.parse(wrong.since)));
+  expect(await owners()).toEqual(["team/gold"]);
+  const planned = await add("owner", "team/grey", "--since", "2999-01-01");
+  expect(await world.muster("kg", "review", "--reject", planned.id)).toMatchObject([{ state: "rejected" }]);
+  expect(await owners("--as-of", "2999-06-01")).toEqual(["team/gold"]);
+  const { id } = await add("deploys-on", "Mondays");
+  await add("deploys-on", "Fridays", "--supersedes", id, "--since", "2026-01-01");
+  expect(await owners()).toEqual(["Fridays", "team/gold"]);
 });
 
 test("what an agent adds waits for review, and only confirmed facts reach a brief", async () => {
