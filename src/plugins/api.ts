@@ -15,6 +15,15 @@ type Parts = { plugins: Plugins; config: LiveConfig; paths: Paths };
 
 /** `grantable` lists the operations that a manifest may ask for. */
 export function pluginApi({ plugins, config, paths }: Parts, grantable: () => string[]) {
+  const agentsOf = (plugin: string) => plugins.list().find(({ name }) => name === plugin)?.agents ?? [];
+
+  /** No daemon starts on a config that names an agent which is gone. */
+  function requireUnused(going: string[], why: string): void {
+    const { default_agent, agents } = config.current();
+    const used = going.find((agent) => agent === default_agent || agents[agent]);
+    if (used) throw new MusterError(`Your config names its agent, ${used}, ${why}. Take that out first.`);
+  }
+
   function inspect(wanted: string) {
     const dir = usableFolder(wanted, "Give a plugin's folder.");
     const manifest = readManifest(dir);
@@ -31,10 +40,12 @@ export function pluginApi({ plugins, config, paths }: Parts, grantable: () => st
     });
     checkSize(dir);
     config.current();
-    const [agents, own] = [agentsIn(dir), plugins.list().find(({ name }) => name === manifest.name)?.agents ?? []];
+    const [agents, own] = [agentsIn(dir), agentsOf(manifest.name)];
     const taken = agents.find((name) => agentNames().includes(name) && !own.includes(name));
     if (taken)
       throw new MusterError(`There is an agent called ${taken} already. Rename the plugin's agents/${taken}.toml.`);
+    const dropped = own.filter((name) => !agents.includes(name));
+    requireUnused(dropped, "which this version does not have");
     return { dir, manifest: { ...manifest, rights }, agents, hash: shortId("p", JSON.stringify([manifest, agents])) };
   }
 
@@ -62,12 +73,7 @@ export function pluginApi({ plugins, config, paths }: Parts, grantable: () => st
     remove: operation("control")
       .input(z.object({ name: word, dryRun: z.boolean().default(false) }))
       .handler(({ input }) => {
-        const { default_agent, agents } = config.current();
-        const used = plugins
-          .list()
-          .find(({ name }) => name === input.name)
-          ?.agents.find((agent) => agent === default_agent || agents[agent]);
-        if (used) throw new MusterError(`Your config names its agent, ${used}. Take that out first.`);
+        requireUnused(agentsOf(input.name), "which would go with it");
         return plugins.remove(input.name, input);
       }),
   };

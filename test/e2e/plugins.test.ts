@@ -126,6 +126,16 @@ test("a plugin supplies an agent, issues and a notifier", async () => {
   world.write("muster/update.json", JSON.stringify({ from: "1", to: "2", step: "switching", at: 0, pid: 1 }));
   await world.muster("watchdog");
   expect(JSON.parse(world.file("alert")).body).toContain("The update to 2 stopped while switching");
+
+  world.write("newer/plugin.toml", 'name = "all"\n');
+  const config = world.file("muster/config.toml");
+  for (const naming of [config.replace('"clerk"', '"temp"'), `${config}\n[agents.temp]\n`]) {
+    world.configure(naming);
+    expect(await world.refusal("plugin", "add", world.path("newer"), "--yes")).toContain("names its agent, temp");
+    expect(await world.refusal("plugin", "rm", "all")).toContain("names its agent, temp");
+  }
+  expect(await world.muster("plugin", "add", world.path("all"), "--yes")).toMatchObject({ agents: ["temp"] });
+  world.configure(config);
   await world.muster("plugin", "rm", "all");
   expect(await world.refusal("new", "x", "--agent", "temp")).toContain("no agent called");
 });
