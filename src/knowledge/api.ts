@@ -11,7 +11,7 @@ import { visibleText } from "../proposals/actions";
 import type { SessionStore } from "../sessions/store";
 import { Forgotten } from "./forgotten";
 import { lint, searchFacts } from "./recall";
-import { authorities, type Fact, fold, type Knowledge } from "./store";
+import { authorities, type Fact, fold, hasLapsed, type Knowledge } from "./store";
 
 type Parts = { knowledge: Knowledge; sessions: SessionStore; paths: Paths };
 
@@ -149,7 +149,8 @@ export function knowledgeApi({ knowledge, sessions, paths }: Parts) {
               held.predicate === predicate &&
               held.value === value &&
               held.until === null &&
-              held.since <= Date.now(),
+              held.since <= Date.now() &&
+              !hasLapsed(held),
           );
         if (same && !(isConfirmed && (since || same.state !== "confirmed"))) {
           if (aliases.length > 0) knowledge.addAliases(entity, names);

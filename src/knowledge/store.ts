@@ -53,6 +53,9 @@ export type Fact = {
 
 const lapseMs = 30 * dayMs;
 
+/** It was not reviewed in time, and is no longer shown for review. */
+export const hasLapsed = ({ state, addedAt }: Fact): boolean => state === "pending" && addedAt <= Date.now() - lapseMs;
+
 /** A subject has only one of each of these at a time. */
 export const singleValued = ["owner", "lead", "manager", "team", "title", "timezone", "status", "channel", "location"];
 

@@ -1,3 +1,4 @@
+import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { dayOf } from "../../src/common/periods";
@@ -70,6 +71,16 @@ test("what an agent adds waits for review, and only confirmed facts reach a brie
   expect(brief).not.toContain("force push");
   await world.muster("kg", "review", "--confirm", pending.id);
   expect(await world.muster("kg", "search", "force")).toHaveLength(1);
+
+  const guess = async () =>
+    (await world.muster("kg", "add", "billing", "runs-on", "a toaster", "--authority", "inferred")).fact.id;
+  const lapsed = await guess();
+  using db = new Database(world.path("muster/muster.db"));
+  db.run("PRAGMA busy_timeout = 2000");
+  db.run("UPDATE facts SET added_at = added_at - 31 * 86400000 WHERE id = ?", [lapsed]);
+  expect(await world.muster("kg", "review")).toEqual([]);
+  const [id, again] = [await guess(), await guess()];
+  expect([again, await world.muster("kg", "review")]).toMatchObject([id, [{ id }]]);
 });
 
 test("after a person is forgotten no stored byte has their name, and it is not learnt again", async () => {
