@@ -141,6 +141,7 @@ export function knowledgeApi({ knowledge, sessions, paths }: Parts) {
             "usage",
           );
         const isConfirmed = isUser && (authority === "user" || authority === "observed");
+        const supersedes = input.supersedes ? knowledge.fact(input.supersedes).id : null;
         const same = knowledge
           .about(entity)
           .find(
@@ -150,6 +151,7 @@ export function knowledgeApi({ knowledge, sessions, paths }: Parts) {
               held.value === value &&
               held.until === null &&
               held.since <= Date.now() &&
+              (!supersedes || held.supersedes === supersedes) &&
               !hasLapsed(held),
           );
         if (same && !(isConfirmed && (since || same.state !== "confirmed"))) {
@@ -171,7 +173,7 @@ export function knowledgeApi({ knowledge, sessions, paths }: Parts) {
           addedAt: Date.now(),
           since: since ? startOf(since) : Date.now(),
           until: null,
-          supersedes: input.supersedes ? knowledge.fact(input.supersedes).id : null,
+          supersedes,
         };
         knowledge.add(fact, isUser ? names : undefined);
         return { ...show(entity, []), fact: present(knowledge.fact(fact.id)) };
