@@ -70,9 +70,11 @@ export const fold = (text: string): string =>
 const trueAt = "state = 'confirmed' AND since <= ?1 AND (until IS NULL OR until > ?1)";
 const everTrue = "state = 'confirmed' AND (until IS NULL OR until > since)";
 
-const displaces = ({ id, subject, predicate, supersedes }: Fact, other: Fact) =>
-  other.id === supersedes ||
-  (other.id !== id && singleValued.includes(predicate) && other.subject === subject && other.predicate === predicate);
+function displaces({ id, subject, predicate, value, supersedes }: Fact, other: Fact): boolean {
+  if (other.id === supersedes) return true;
+  const isOnTheSame = other.id !== id && other.subject === subject && other.predicate === predicate;
+  return isOnTheSame && (singleValued.includes(predicate) || other.value === value);
+}
 
 const firstStart = (facts: Fact[]) => (facts.length > 0 ? Math.min(...facts.map(({ since }) => since)) : null);
 

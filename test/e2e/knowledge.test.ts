@@ -38,14 +38,14 @@ test("a fact is superseded, and the old one is still found as of its day", async
   const planned = await add("owner", "team/grey", "--since", "2999-01-01");
   expect(await world.muster("kg", "review", "--reject", planned.id)).toMatchObject([{ state: "rejected" }]);
   expect(await owners("--as-of", "2999-06-01")).toEqual(["team/gold"]);
+  const { id } = await add("deploys-on", "Mondays");
+  await add("deploys-on", "Fridays", "--supersedes", id, "--since", "2026-01-01");
+  expect(await owners()).toEqual(["Fridays", "team/gold"]);
 
   const redis = await add("depends-on", "redis");
   await add("depends-on", "valkey");
   await add("depends-on", "valkey", "--supersedes", redis.id);
-  expect(await owners()).not.toContain("redis");
-  const { id } = await add("deploys-on", "Mondays");
-  await add("deploys-on", "Fridays", "--supersedes", id, "--since", "2026-01-01");
-  expect(await owners()).toEqual(["Fridays", "team/gold"]);
+  expect(await owners()).toEqual(["valkey", "Fridays", "team/gold"]);
 });
 
 test("what an agent adds waits for review, and only confirmed facts reach a brief", async () => {
