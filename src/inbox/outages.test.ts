@@ -84,6 +84,17 @@ test.each([
   expect([isContinued(next), isContinued(next)]).toEqual([verb === "is", false]);
 });
 
+test("a turn that keeps failing after it has begun to answer is tried three times", () => {
+  const { transcripts, show, deliver } = watched();
+  transcripts.answeredAt = () => Date.now();
+  const tries = Array.from({ length: 4 }, () => {
+    show("error", "529 Overloaded");
+    jest.advanceTimersByTime(6 * minuteMs);
+    return deliver();
+  });
+  expect(tries).toEqual([true, true, true, false]);
+});
+
 /** Its continuation is queued, and has not been typed. */
 function heldBack() {
   const session = watched();

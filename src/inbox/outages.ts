@@ -1,5 +1,6 @@
 import type { Failure } from "../agents/failures";
 import { Timers } from "../common/async";
+import { hourMs } from "../common/clock";
 import type { MessageStore } from "../messages/store";
 import type { Monitor } from "../sessions/monitor";
 import type { SessionStore } from "../sessions/store";
@@ -23,6 +24,7 @@ const notNeeded = "cancelled, as the session went on without it";
 
 // With no reset time to go by, and for kinds that end by themselves.
 const guessMs = 5 * 60_000;
+const mostTriesInAnHour = 3;
 const afterResetMs = 2000;
 const recheckMs = 60_000;
 
@@ -57,7 +59,7 @@ export class Outages {
   }
 
   private review(id: string): void {
-    const { sessions, views, transcripts } = this.parts;
+    const { sessions, views } = this.parts;
     const session = sessions.get(id);
     const { agent = "", failure, since } = session ? views.of(session) : {};
     this.timers.clear(id);
@@ -71,7 +73,14 @@ export class Outages {
     // A timer stands still while the machine sleeps.
     if (waitMs > 0) this.timers.set(id, Math.min(waitMs, recheckMs), () => this.review(id));
     // If continuing has itself failed, only a new reset time, or proof, is a reason to try again.
-    else if (!this.hasJustContinued(id, failure.resetsAt ?? transcripts.answeredAt(id))) this.resume(id);
+    else if (this.mayTryAgain(id, failure)) this.resume(id);
+  }
+
+  private mayTryAgain(id: string, { resetsAt }: Failure): boolean {
+    if (resetsAt) return !this.hasContinued(id, resetsAt);
+    // A turn can fail the same way each time after it has begun to answer, and every try costs tokens.
+    const isLooping = this.hasContinued(id, Date.now() - hourMs, mostTriesInAnHour);
+    return !isLooping && !this.hasContinued(id, this.parts.transcripts.answeredAt(id));
   }
 
   /** Not on any other status, since a session that cannot be seen shows no failure either. */
@@ -83,9 +92,14 @@ export class Outages {
     if (status === "working" || status === "idle") messages.settle(next, "failed", notNeeded);
   }
 
-  private hasJustContinued(sessionId: string, since: number): boolean {
-    const [last] = this.parts.messages.receipts(["delivered", "unconfirmed", "failed"], sessionId, 1);
-    return last?.text === continuation && last.reason !== notNeeded && Date.parse(last.queuedAt) >= since;
+  /** Whether its last messages were all continuations, and all since then. */
+  private hasContinued(sessionId: string, since: number, times = 1): boolean {
+    const tries = this.parts.messages
+      .receipts(["delivered", "unconfirmed", "failed"], sessionId, times)
+      .filter(
+        ({ text, reason, queuedAt }) => text === continuation && reason !== notNeeded && Date.parse(queuedAt) >= since,
+      );
+    return tries.length === times;
   }
 
   /** A turn that has ended with an answer proves that the agent works again. */
