@@ -1,7 +1,7 @@
 import { minuteMs } from "../common/clock";
 import type { Log } from "../host/log";
 import { isRewired } from "../sessions/wiring";
-import { hasIdledFor } from "./facts";
+import { factsOf, hasIdledFor } from "./facts";
 import { type Facts, whyInUse } from "./plan";
 import { type RefreshParts, restartIfStill } from "./refresh";
 
@@ -13,7 +13,7 @@ export function followRewired(parts: RefreshParts & { log: Log }): void {
     const minIdleMs = config.current().refresh_idle_minutes * minuteMs;
     if (!hasIdledFor(minIdleMs, sessions.require(id), parts)) return;
     const isDue = (facts: Facts) => facts.idleMs >= minIdleMs && !whyInUse(facts);
-    await restartIfStill(isDue, sessions.require(id), parts);
+    if (isDue(await factsOf(sessions.require(id), parts))) await restartIfStill(isDue, sessions.require(id), parts);
   }
 
   async function pass(delayMs: number): Promise<void> {
