@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { connect } from "../client/connect";
@@ -40,7 +41,10 @@ async function add(
     const value = options[key.replace("-u", "U")];
     return typeof value === "string" ? [[key, value]] : [];
   });
-  const repo = await (await repos()).set({ repo: repoWish(dir), settings: Object.fromEntries(given), dryRun });
+  const wish = repoWish(dir);
+  // Another repository may already have this folder's name.
+  const named = existsSync(wish.dir) ? { dir: wish.dir } : wish;
+  const repo = await (await repos()).set({ repo: named, settings: Object.fromEntries(given), dryRun });
   const advice =
     repo.forge === "none" ? ` For pull requests, run \`muster repo set ${repo.name} forge github\`, or gitea.` : "";
   print(

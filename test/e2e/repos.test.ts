@@ -45,6 +45,11 @@ test("settings are read as people type them, and a bad one changes nothing", asy
   await world.killDaemon();
   expect(await world.muster("repo", "ls")).toEqual([added]);
 
+  world.git("clone", "-q", ".", "repo");
+  const namesake = await world.muster("repo", "add", "repo", "--setup", "make dev");
+  expect(namesake).toMatchObject({ dir: world.path("repo/repo"), setup: "make dev" });
+  expect(await world.muster("repo", "ls")).toEqual([added, namesake]);
+
   await world.shell("inside");
   await world.deliver("inside", "muster repo set auto_merge on");
   await world.shows("inside", "Only the user");
