@@ -64,7 +64,11 @@ resolve_release() {
 
 resolve_git() {
   need git
-  commit=$(git ls-remote -- "${source#git+}" "${wanted:-HEAD}" "${wanted:-HEAD}^{}" | tail -n 1 | cut -c 1-40)
+  ref=${wanted:-HEAD}
+  # git also lists the refs that merely end in that name, such as a clone's origin/HEAD.
+  commit=$(git ls-remote -- "${source#git+}" "$ref" "$ref^{}" | while read -r id listed; do
+    case ${listed%"^{}"} in ("$ref" | "refs/$ref" | "refs/heads/$ref" | "refs/tags/$ref" | "refs/remotes/$ref") echo "$id" ;; esac
+  done | tail -n 1)
   [ -n "$commit" ] || fail "$source has no ${wanted:-commits}, or cannot be reached. Check the address."
   name=git-$(echo "$commit" | cut -c 1-12)
 }

@@ -53,6 +53,8 @@ async function update(
   // A source that has gone back must not take Muster with it.
   const isBehind = !wanted && [current, to].every((name) => /^\d/.test(name)) && Bun.semver.order(to, current) < 0;
   const isAvailable = to !== current && !isBehind;
+  const keepSource = () => from && !check && !dryRun && replaceFile(join(versions.root, "source"), `${from}\n`);
+  if (!isAvailable) keepSource();
   if (check || !isAvailable)
     return print(command, { from: current, to, isAvailable }, () =>
       isAvailable
@@ -61,7 +63,7 @@ async function update(
     );
   warn(`fetching ${to}…`);
   await carryOut(updater, await updater.plan(await versions.get("fetch", wanted, from)), dryRun, command);
-  if (from && !dryRun) replaceFile(join(versions.root, "source"), `${from}\n`);
+  keepSource();
 }
 
 async function restore(id: string, { dryRun }: { dryRun?: boolean }, command: Command): Promise<void> {

@@ -134,6 +134,25 @@ test("a bad checksum, a failing migration or a daemon that does not start leaves
   await until(() => world.file("said")?.includes("Only the user may update Muster"));
 });
 
+test("a clone is installed at its own commit, and a new source is kept though it has nothing newer", async () => {
+  await using world = await installed(releases.url);
+  const clone = world.path("clone");
+  world.git("clone", "-q", ".", clone);
+  world.git("-C", clone, "tag", "-am", "First", "v1");
+  world.git("-C", clone, "commit", "-qm", "Mine", "--allow-empty");
+  for (const wanted of [[], ["main"], ["v1"], ["origin/main"]]) {
+    const commit = world.git("-C", clone, "rev-parse", `${wanted[0] ?? "HEAD"}^{}`);
+    const { stdout } = await runInstaller(world, "--resolve", "--from", clone, ...wanted);
+    expect(stdout.trim()).toBe(`git-${commit.slice(0, 12)}`);
+  }
+
+  const [moved, source] = [`${releases.url}/`, () => world.file(".local/share/muster/source").trim()];
+  await world.muster("update", first, "--from", moved, "--check");
+  expect(source()).toBe(releases.url);
+  await world.muster("update", first, "--from", moved);
+  expect(source()).toBe(moved);
+});
+
 test("an update that is killed at any step leaves a working Muster, and the next one finishes", async () => {
   await using world = await installed(releases.url);
   await world.shell("a");
