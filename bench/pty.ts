@@ -12,7 +12,7 @@ const answers = [
 /** A program on a 160x45 PTY. It is watched for single characters that nothing else draws. */
 export class Pty {
   readonly child;
-  private awaited?: { text: string; resolve(): void };
+  private awaited?: { text: string; tail: string; resolve(): void };
   private readonly decoder = new TextDecoder();
   private recent = "";
 
@@ -34,7 +34,7 @@ export class Pty {
         () => reject(new Error(`${text} never showed. Last drawn: ${Bun.stripANSI(this.recent)}`)),
         20_000,
       );
-      this.awaited = { text, resolve: () => resolve(clearTimeout(timer)) };
+      this.awaited = { text, tail: "", resolve: () => resolve(clearTimeout(timer)) };
       if (keys) this.write(keys);
     });
   }
@@ -70,9 +70,12 @@ export class Pty {
     const text = this.decoder.decode(bytes, { stream: true });
     this.recent = (this.recent + text).slice(-4000);
     for (const [query, answer] of answers) if (text.includes(query)) this.write(answer);
-    if (this.awaited && text.includes(this.awaited.text)) {
-      this.awaited.resolve();
-      this.awaited = undefined;
-    }
+    if (!this.awaited) return;
+    // A word may be split between two reads.
+    const drawn = this.awaited.tail + text;
+    this.awaited.tail = drawn.slice(-this.awaited.text.length);
+    if (!drawn.includes(this.awaited.text)) return;
+    this.awaited.resolve();
+    this.awaited = undefined;
   }
 }
