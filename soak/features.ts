@@ -21,13 +21,15 @@ export async function ailingFeatures(site: Site): Promise<string[]> {
     (pid) => /^python\S* worklog/.test(commandLineOf(pid)) && workingFolderOf(pid)?.startsWith(site.home),
   );
   const servers = pids.filter((pid) => commandLineOf(pid).includes(`nats-server -c ${site.state}`));
-  const page = await fetch(`${web.origin}/pair`).catch(() => undefined);
-  return [
+  const ailments = [
     ...sources.map(({ name, problem }) => problem && `${name}: ${problem}`),
     !membership.isConnected && `the fleet: ${membership.problem}`,
     servers.length !== 1 && `${servers.length} processes of nats-server`,
     plugin.state !== "running" && `the plugin is ${plugin.state}: ${plugin.reason}`,
     plugins.length !== 1 && `${plugins.length} processes of the plugin`,
-    !page?.ok && `the web console: ${web.problem ?? page?.status}`,
   ].filter(Boolean);
+  // The console is asked last, since it limits how often a stranger may ask.
+  if (ailments.length > 0) return ailments;
+  const page = await fetch(`${web.origin}/pair`).catch(() => undefined);
+  return page?.ok ? [] : [`the web console: ${web.problem ?? page?.status}`];
 }

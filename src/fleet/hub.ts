@@ -14,7 +14,7 @@ import type { Board } from "./board";
 import type { FleetFiles } from "./files";
 import { encodeInvite, newMachineId } from "./invite";
 import { bucket, keys, mailStream, routerConsumer, subjects } from "./names";
-import { ensureServer } from "./own-server";
+import { ensureServer, stopServer } from "./own-server";
 import type { FleetStore, Grant, Membership } from "./store";
 import { dial, jsonIn, type Wire } from "./wire";
 
@@ -88,6 +88,11 @@ export class Hub {
     const { server } = this.settings;
     if (server) await ensureServer(server, this.authority.secrets.serverConfig, files, await login.get());
     await this.pushAccount();
+  }
+
+  /** A server that has once met a full disk stores nothing more until it is restarted. `prepare` starts the next. */
+  async retireServer(): Promise<void> {
+    if (this.settings.server) await stopServer(this.parts.files);
   }
 
   /** Makes whatever is missing, so it also mends a server that has lost its data. */

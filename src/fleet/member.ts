@@ -113,7 +113,7 @@ export class Member {
 
   private async catchUp(wire: Wire): Promise<void> {
     const { machineId } = this.self;
-    const revision = await this.reporter.beat(wire);
+    const revision = await this.firstWrite(wire);
     await this.board.follow(wire, this.operator ? ">" : keys.allOf(machineId), revision);
     await this.hub?.attach(wire);
     this.keepBeating(wire).catch(wire.fail);
@@ -121,6 +121,17 @@ export class Member {
     await this.work();
     serveCalls(wire, machineId, this.served(wire));
     await Promise.all([this.mail.attach(wire), this.operator?.attach(wire)]);
+  }
+
+  /** Resolves to its revision. */
+  private async firstWrite(wire: Wire): Promise<number> {
+    try {
+      await this.hub?.furnish(wire.nats);
+      return await this.reporter.beat(wire);
+    } catch (error) {
+      if (!wire.nats.isClosed()) await this.hub?.retireServer();
+      throw error;
+    }
   }
 
   private async keepBeating(wire: Wire): Promise<void> {

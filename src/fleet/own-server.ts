@@ -1,5 +1,5 @@
 // The nats-server that Muster runs. It outlives the daemon, so that a restart or an update cuts no machine off.
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { isIP } from "node:net";
 import { join } from "node:path";
 import { pollUntil } from "../common/async";
@@ -13,6 +13,7 @@ import type { FleetFiles } from "./files";
 import type { OwnServer } from "./store";
 
 const startMs = 60_000;
+const leastRoomBytes = 1024 * 1024;
 // The file's syntax has these escapes, and not JSON's \u.
 const quoted = (text: string) => `"${text.replace(/["\\]/g, "\\$&")}"`;
 
@@ -38,7 +39,8 @@ function configFor({ listen, port, tls }: OwnServer, trust: string, files: Fleet
     'ping_interval: "15s"',
     `log_file: ${quoted(files.serverLog)}`,
     "log_size_limit: 5MB",
-    `jetstream { store_dir: ${quoted(files.serverData)} }`,
+    // Its own limit would be a share of the room that there happened to be when it started.
+    `jetstream { store_dir: ${quoted(files.serverData)}, max_file_store: 1TB }`,
     `resolver { type: full, dir: ${quoted(join(files.serverData, "accounts"))} }`,
     tls ? `tls { cert_file: ${quoted(tls.cert)}, key_file: ${quoted(tls.key)} }` : "",
     `${trust}\n`,
@@ -48,6 +50,10 @@ function configFor({ listen, port, tls }: OwnServer, trust: string, files: Fleet
 /** Starts it, unless it is running. */
 export async function ensureServer(server: OwnServer, trust: string, files: FleetFiles, env: Environment) {
   if (pidOf(files)) return;
+  // It rewrites some of its files as it starts.
+  const { bavail, bsize } = statfsSync(files.dir);
+  if (bavail * bsize < leastRoomBytes)
+    throw new MusterError(`The disk that holds ${files.dir} is full. Make room, and the fleet's server starts again.`);
   replaceFile(files.serverConfig, configFor(server, trust, files));
   writeFileSync(files.serverLog, "");
   const argv = [...ownScope("Muster's NATS server", env), findServer(env), "-c", files.serverConfig];
@@ -55,7 +61,13 @@ export async function ensureServer(server: OwnServer, trust: string, files: Flee
   writeFileSync(complaints, "");
   const child = Bun.spawn(argv, { env, stdio: ["ignore", "ignore", Bun.file(complaints)], detached: true });
   child.unref();
-  writeFileSync(files.serverPid, String(child.pid));
+  try {
+    writeFileSync(files.serverPid, String(child.pid));
+  } catch (error) {
+    // It would hold the port, and never be found again.
+    child.kill("SIGKILL");
+    throw error;
+  }
   const said = () => readFileSync(files.serverLog, "utf8") + readFileSync(complaints, "utf8");
   const isReady = () => said().includes("Server is ready") && said().includes("Listening for client connections");
   await pollUntil(() => child.exitCode !== null || isReady(), startMs);
