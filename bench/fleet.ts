@@ -45,10 +45,11 @@ async function measureMany(): Promise<void> {
     const offers = ["--agent", "shell", ...folders, "--max-assigned", String(each), "--max-running", "2"];
     await fleet.join(`m${number}`, { world, isDirect: true, offers });
   }
+  const workers = await Promise.all(fleet.worlds.slice(1).map(async (world) => (await processes(world)).daemon[0]));
   const parts = {
     hub: (await processes(hub)).daemon.slice(0, 1),
     server: [fleet.serverPid],
-    worker: (await processes(fleet.worlds[1])).daemon.slice(0, 1),
+    worker: workers.slice(0, 1),
   };
   await withApi(hub, async (api) => {
     const startedAt = performance.now();
@@ -57,10 +58,15 @@ async function measureMany(): Promise<void> {
       return (performance.now() - startedAt) / 1000;
     };
     const wish = (number) => ({ name: `r${number}`, agent: "shell", place: { folder: `f${number % each}` } });
-    await Promise.all(
-      Array.from({ length: machines * each }, (_, number) => api.fleet.request({ wish: wish(number) })),
-    );
-    row("1,000 requests made and placed", await when(({ machine }) => machine), " s", 10);
+    const busy = await cpuPercent({ hub: parts.hub, server: parts.server, workers }, async () => {
+      await Promise.all(
+        Array.from({ length: machines * each }, (_, number) => api.fleet.request({ wish: wish(number) })),
+      );
+      row("1,000 requests made and placed", await when(({ machine }) => machine), " s", 10);
+    });
+    row("CPU meanwhile of the operator, which places them", busy.hub, "%");
+    row("Of nats-server", busy.server, "%");
+    row("Of the 50 workers, which make their sessions", busy.workers, "%");
     row("Until each has its session on its machine", await when(({ session }) => session), " s");
     await until(
       async () => (await api.fleet.list()).filter(({ state }) => state === "running").length === machines * 2,

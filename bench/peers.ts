@@ -48,7 +48,7 @@ function peers(world: World): Record<string, Peer | undefined> {
   };
 }
 
-async function measure(world: World, peer: Peer, floodFile: string) {
+export async function measurePeer(world: World, peer: Peer, floodFile?: string) {
   let pty: Pty;
   const open = () =>
     timed(() => {
@@ -70,7 +70,7 @@ async function measure(world: World, peer: Peer, floodFile: string) {
     await pty.see(prompt, "\r");
     await Bun.sleep(200);
     const echoes = await pty.echoTimes();
-    const flood = median(await repeat(5, () => pty.floodTime(floodFile)));
+    const flood = floodFile && median(await repeat(5, () => pty.floodTime(floodFile)));
     const memory = residentMb([pty.child.pid, ...(peer.servers?.() ?? [])]);
     return { firstFrame, echo: median(echoes), echoP99: percentile(echoes, 0.99), flood, memory };
   } finally {
@@ -83,7 +83,7 @@ async function measure(world: World, peer: Peer, floodFile: string) {
 export async function measurePeers(world: World, floodFile: string) {
   const results = {};
   for (const [name, peer] of Object.entries(peers(world))) {
-    if (peer) results[name] = await measure(world, peer, floodFile);
+    if (peer) results[name] = await measurePeer(world, peer, floodFile);
     else console.log(`Skipped ${name}, which micromamba installs.`);
   }
   return results;

@@ -2,6 +2,7 @@
 import { Database } from "bun:sqlite";
 import { copyFileSync } from "node:fs";
 import { dial } from "../../src/client/connection";
+import { pollUntil } from "../../src/common/async";
 import { pathsIn } from "../../src/config/paths";
 import { pairByHand } from "../../test/support/browser";
 import { folderIn } from "../../test/support/fleet";
@@ -18,9 +19,12 @@ async function untilServing(world: World, time: Time): Promise<void> {
   await world.muster("daemon", "stop");
   await time("daemon run", async () => {
     world.follow("daemon", "run");
-    const connect = () => dial(pathsIn(world.state).socket);
-    let connection = await connect();
-    while (!connection) connection = await Bun.sleep(2).then(connect);
+    let connection: Awaited<ReturnType<typeof dial>>;
+    const isServing = async () => {
+      connection = await dial(pathsIn(world.state).socket);
+      return Boolean(connection);
+    };
+    if (!(await pollUntil(isServing, 60_000))) throw new Error("The daemon did not start.");
     connection.close();
   });
   await world.muster("ls");

@@ -189,11 +189,10 @@ export class Lifecycle {
     return isSame ? "same" : "changed";
   }
 
-  async modify(session: Session, { name = session.name, dir: wantedDir, start, ...changes }: Changes): Promise<void> {
-    const { sessions, workspaces, launcher, recents, reconciler } = this.parts;
-    const { id, next } = session;
-    const running = { spec: session.spec, dir: workspaces.get(session.workspaceId).dir };
-    const before = next ?? running;
+  /** What its next launch would be, with these changes on top of any that wait. Stores nothing. */
+  launchWith(session: Session, { dir: wantedDir, start, ...changes }: Omit<Changes, "name">) {
+    const running = { spec: session.spec, dir: this.parts.workspaces.get(session.workspaceId).dir };
+    const before = session.next ?? running;
     const agent = findAgent(changes.agent ?? before.spec.agent).name;
     // One agent's model and arguments mean nothing to another.
     const { env, keepAlive, guard } = before.spec;
@@ -209,6 +208,13 @@ export class Lifecycle {
     const mode = start !== "same" ? start : isFresh ? "new" : running.spec.start;
     const { model, ...rest } = { model: undefined, ...kept, ...given, agent, start: mode };
     const spec = specSchema.parse({ ...rest, ...(isFresh && { forkOf: undefined }), ...(model ? { model } : {}) });
+    return { spec, dir, isFresh };
+  }
+
+  async modify(session: Session, { name = session.name, ...changes }: Changes): Promise<void> {
+    const { sessions, launcher, recents, reconciler } = this.parts;
+    const { id } = session;
+    const { spec, dir, isFresh } = this.launchWith(session, changes);
     checkSpec(spec);
     this.workspaceFor(session, dir);
     await launcher.prepare(spec, dir);
@@ -216,7 +222,7 @@ export class Lifecycle {
     if (sessions.find(name)?.id !== id) this.checkNameIsFree(name);
     sessions.update(
       id,
-      { name, next: isFresh || !Bun.deepEquals(spec, running.spec) ? { spec, dir, isFresh } : null },
+      { name, next: isFresh || !Bun.deepEquals(spec, session.spec) ? { spec, dir, isFresh } : null },
       { type: "session.modified" },
       recents.adding(name, dir, { ...spec, worktree: false }),
     );

@@ -120,13 +120,6 @@ export async function restartIfStill(
   return true;
 }
 
-/** Not stored as a pending change, which would cost the conversation later if this restart is called off. */
-function afresh(session: Session, { workspaces }: RefreshParts): Session["next"] {
-  const { spec, dir } = session.next ?? { spec: session.spec, dir: workspaces.get(session.workspaceId).dir };
-  const { forkOf: _, ...kept } = spec;
-  return { spec: { ...kept, start: "new" }, dir, isFresh: true };
-}
-
 export async function refresh(
   parts: RefreshParts,
   settings: Config,
@@ -161,7 +154,8 @@ export async function refresh(
       const planned = refreshOf(facts, wanted);
       if (dryRun || planned.action === "leave") return planned;
       const isDue = (latest: Facts) => refreshOf(latest, wanted).action === planned.action;
-      const next = planned.action === "fresh" ? afresh(session, parts) : session.next;
+      // Not stored as a pending change, which would cost the conversation later if this restart is called off.
+      const next = planned.action === "fresh" ? parts.lifecycle.launchWith(session, { start: "new" }) : session.next;
       const isRestarted = await restartIfStill(isDue, session, parts, next);
       return isRestarted ? planned : { action: "leave", reason: "it was used or changed meanwhile" };
     });
