@@ -1,4 +1,5 @@
 // Web push, for new inbox entries. The browser's push service carries each message, and cannot read it.
+
 import { generateRequestDetails, generateVAPIDKeys } from "web-push";
 import { Timers, Turns } from "../common/async";
 import { minuteMs } from "../common/clock";
@@ -9,6 +10,7 @@ import type { Notice } from "../common/web";
 import type { Log } from "../host/log";
 import type { Inbox, InboxEntry } from "../inbox/inbox";
 import type { EventLog } from "../store/events";
+import { PatientWrites } from "../store/patient-writes";
 import type { Device, Devices, Subscription } from "./devices";
 
 export type PushKeys = { publicKey: string; privateKey: string };
@@ -42,6 +44,8 @@ function noticesFor(entries: InboxEntry[]): Notice[] {
 export function followInbox({ devices, inbox, events, log }: PushParts, keys: PushKeys, site?: string): () => void {
   const [timers, turns, startedAt] = [new Timers(), new Turns(), Date.now()];
   const vapidDetails = { ...keys, subject: site ?? "mailto:muster@example.com" };
+  const [writes, unsaved] = [new PatientWrites(), new Map<string, string[]>()];
+  const toldTo = (id: string) => unsaved.get(id) ?? devices.get(id)?.push?.told ?? [];
   let isStopped = false;
 
   async function send({ endpoint, keys }: Subscription, notice: Notice): Promise<number> {
@@ -54,10 +58,14 @@ export function followInbox({ devices, inbox, events, log }: PushParts, keys: Pu
   }
 
   function remember(id: string, change: (told: string[]) => string[]): void {
-    const push = devices.get(id)?.push;
-    const told = [...new Set(change(push?.told ?? []))].sort();
-    if (push && !Bun.deepEquals(told, push.told))
-      devices.update(id, { push: { ...push, told } }, { type: "push.told" });
+    const told = [...new Set(change(toldTo(id)))].sort();
+    unsaved.set(id, told);
+    writes.add(id, () => {
+      const push = devices.get(id)?.push;
+      if (push && !Bun.deepEquals(told, push.told))
+        devices.update(id, { push: { ...push, told } }, { type: "push.told" });
+      unsaved.delete(id);
+    });
   }
 
   async function tell({ id, name }: Device): Promise<void> {
@@ -65,8 +73,8 @@ export function followInbox({ devices, inbox, events, log }: PushParts, keys: Pu
     const isWanted = () => !isStopped && devices.get(id)?.push?.endpoint === push?.endpoint;
     if (!push || !isWanted()) return;
     const isStarting = Date.now() - startedAt < startUpMs;
-    const isTold = (entry: InboxEntry) =>
-      push.told.includes(entry.id) || (isStarting && push.told.includes(gistOf(entry)));
+    const marks = toldTo(id);
+    const isTold = (entry: InboxEntry) => marks.includes(entry.id) || (isStarting && marks.includes(gistOf(entry)));
     remember(id, (told) => [...(isStarting ? told : []), ...entries.filter(isTold).flatMap(marksOf)]);
     const fresh = entries.filter((entry) => !isTold(entry));
     for (const [index, notice] of noticesFor(fresh).entries()) {

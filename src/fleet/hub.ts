@@ -2,11 +2,19 @@
 import { AckPolicy, jetstreamManager, RetentionPolicy } from "@nats-io/jetstream";
 import { createUser } from "@nats-io/jwt";
 import { Kvm } from "@nats-io/kv";
-import { credsAuthenticator, type Msg, type NatsConnection, nanos, RequestError } from "@nats-io/transport-node";
+import {
+  credsAuthenticator,
+  type Msg,
+  type NatsConnection,
+  nanos,
+  RequestError,
+  TimeoutError,
+} from "@nats-io/transport-node";
 import { z } from "zod";
 import { Turns } from "../common/async";
 import { hourMs, iso, minuteMs } from "../common/clock";
 import { MusterError, messageOf } from "../common/errors";
+import type { Log } from "../host/log";
 import type { LoginEnvironment } from "../host/login-environment";
 import type { EventLog } from "../store/events";
 import { Authority, pairOf, seedOf } from "./authority";
@@ -15,13 +23,14 @@ import type { FleetFiles } from "./files";
 import { encodeInvite, newMachineId } from "./invite";
 import { bucket, keys, mailStream, routerConsumer, subjects } from "./names";
 import { ensureServer, stopServer } from "./own-server";
-import type { FleetStore, Grant, Membership } from "./store";
+import type { FleetStore, Grant, Membership, OwnServer } from "./store";
 import { dial, jsonIn, type Wire } from "./wire";
 
 type Parts = {
   store: FleetStore;
   files: FleetFiles;
   events: EventLog;
+  log: Log;
   login: LoginEnvironment;
   board: Board;
 };
@@ -57,6 +66,12 @@ async function checkOperator(system: NatsConnection, key: string): Promise<void>
     );
 }
 
+/** A write that finds the disk full turns JetStream off until the server's next start. 2.9 may also hang on it. */
+async function isStoring(system: NatsConnection): Promise<boolean> {
+  const answer = await system.request("$SYS.REQ.SERVER.PING.JSZ", "", { timeout: 5000 });
+  return answer.json<{ data?: { disabled?: boolean } }>().data?.disabled !== true;
+}
+
 export class Hub {
   private readonly authority: Authority;
   private readonly turns = new Turns();
@@ -84,15 +99,9 @@ export class Hub {
 
   /** Before each connection: the server runs, and knows who is let in. */
   async prepare(): Promise<void> {
-    const { files, login } = this.parts;
     const { server } = this.settings;
-    if (server) await ensureServer(server, this.authority.secrets.serverConfig, files, await login.get());
+    if (server) await this.keepServing(server);
     await this.pushAccount();
-  }
-
-  /** A server that has once met a full disk stores nothing more until it is restarted. `prepare` starts the next. */
-  async retireServer(): Promise<void> {
-    if (this.settings.server) await stopServer(this.parts.files);
   }
 
   /** Makes whatever is missing, so it also mends a server that has lost its data. */
@@ -173,20 +182,35 @@ export class Hub {
     }
   }
 
+  private async keepServing(server: OwnServer): Promise<void> {
+    const { files, login, log } = this.parts;
+    const start = async () => ensureServer(server, this.authority.secrets.serverConfig, files, await login.get());
+    const isWell = () =>
+      this.asSystem(isStoring).catch((error) => (error instanceof TimeoutError ? false : Promise.reject(error)));
+    await start();
+    // One timeout alone may be this machine's sleep, or its load.
+    if ((await isWell()) || (await isWell())) return;
+    log.warn("restarting the fleet's server, which has stopped storing");
+    await stopServer(files);
+    await start();
+  }
+
   private pushAccount(): Promise<void> {
-    return this.turns.take("account", async () => {
-      const { systemCreds, operatorSeed } = this.authority.operator;
-      const system = await dial(this.self.address, credsAuthenticator(Buffer.from(systemCreds)), "system");
-      try {
-        if (this.authority.secrets.given) await checkOperator(system, pairOf(operatorSeed).getPublicKey());
-        const account = await this.authority.account(this.parts.store.grants.all());
-        const answer = await system.request("$SYS.REQ.CLAIMS.UPDATE", account, { timeout: 5000 });
-        const { error } = answer.json<{ error?: { description: string } }>();
-        if (error) throw new Error(`the server refused the fleet's account: ${error.description}`);
-      } finally {
-        await system.close();
-      }
-    });
+    const push = async (system: NatsConnection) => {
+      const { secrets, operator } = this.authority;
+      if (secrets.given) await checkOperator(system, pairOf(operator.operatorSeed).getPublicKey());
+      const account = await this.authority.account(this.parts.store.grants.all());
+      const answer = await system.request("$SYS.REQ.CLAIMS.UPDATE", account, { timeout: 5000 });
+      const { error } = answer.json<{ error?: { description: string } }>();
+      if (error) throw new Error(`the server refused the fleet's account: ${error.description}`);
+    };
+    return this.turns.take("account", () => this.asSystem(push));
+  }
+
+  private async asSystem<T>(task: (system: NatsConnection) => Promise<T>): Promise<T> {
+    const credentials = credsAuthenticator(Buffer.from(this.authority.operator.systemCreds));
+    const system = await dial(this.self.address, credentials, "system");
+    return task(system).finally(() => system.close());
   }
 
   /** Each machine has its member's key and its mailbox, and a revoked one has no mailbox. */

@@ -79,6 +79,7 @@ export class Link {
     });
     this.current = wire;
     if (this.isStopped) return undefined;
+    await hub?.furnish(nats);
     await this.catchUp(wire);
     [this.wire, this.problem, this.since] = [wire, null, Date.now()];
     log.info("connected to the fleet", { server: nats.getServer() });

@@ -1,4 +1,5 @@
 import { agentOf, takesPrompts } from "../agents/registry";
+import { Timers, Topic } from "../common/async";
 import { hourMs } from "../common/clock";
 import { messageOf } from "../common/errors";
 import { limits } from "../common/limits";
@@ -37,6 +38,9 @@ function letterFor({ id, sessionId, text, isCommand, isUrgent }: Message): NewLe
  * A receipt that may yet change is posted at once, and again when it is final.
  */
 export class Mail {
+  /** A message to a teammate has waited long enough for its receipt. */
+  readonly overdue = new Topic();
+  private readonly timers = new Timers();
   /** Messages, and receipts that may yet change, that have gone out on this connection. */
   private readonly posted = new Set<string>();
 
@@ -85,7 +89,7 @@ export class Mail {
     const { id, progress } = message;
     const [letter, now] = [letterFor(message), Date.now()];
     if (progress) {
-      if (now - progress.at > teamPatienceMs)
+      if (now - progress.at >= teamPatienceMs)
         messages.settle(message, "unconfirmed", "no receipt has come for an hour");
     } else if (!(await this.send(wire, letter))) messages.settle(message, "failed", tooLarge);
     else if ("teammate" in letter.to)
@@ -98,6 +102,8 @@ export class Mail {
         wasMidTurn: false,
       });
     else this.posted.add(id);
+    const leftMs = (progress?.at ?? now) + teamPatienceMs - now;
+    if ("teammate" in letter.to && leftMs > 0) this.timers.set(id, leftMs, () => this.overdue.emit());
   }
 
   private send(wire: Wire, letter: NewLetter): Promise<boolean> {

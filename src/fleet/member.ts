@@ -73,8 +73,8 @@ export class Member {
     }, hourMs);
     this.endings.push(
       () => clearInterval(hourly),
-      ...[worker.changed, showcase.changed, config.changed, link.changed, courier.changed].map((topic) =>
-        topic.on(tell),
+      ...[worker.changed, showcase.changed, config.changed, link.changed, courier.changed, this.mail.overdue].map(
+        (topic) => topic.on(tell),
       ),
       board.changed.on((id) => id === this.self.machineId && work()),
       link.changed.on(work),
@@ -96,6 +96,7 @@ export class Member {
 
   async stop(): Promise<void> {
     for (const end of this.endings.splice(0)) end();
+    this.worker.stop();
     await this.link.stop();
   }
 
@@ -113,7 +114,7 @@ export class Member {
 
   private async catchUp(wire: Wire): Promise<void> {
     const { machineId } = this.self;
-    const revision = await this.firstWrite(wire);
+    const revision = await this.reporter.beat(wire);
     await this.board.follow(wire, this.operator ? ">" : keys.allOf(machineId), revision);
     await this.hub?.attach(wire);
     this.keepBeating(wire).catch(wire.fail);
@@ -121,17 +122,6 @@ export class Member {
     await this.work();
     serveCalls(wire, machineId, this.served(wire));
     await Promise.all([this.mail.attach(wire), this.operator?.attach(wire)]);
-  }
-
-  /** Resolves to its revision. */
-  private async firstWrite(wire: Wire): Promise<number> {
-    try {
-      await this.hub?.furnish(wire.nats);
-      return await this.reporter.beat(wire);
-    } catch (error) {
-      if (!wire.nats.isClosed()) await this.hub?.retireServer();
-      throw error;
-    }
   }
 
   private async keepBeating(wire: Wire): Promise<void> {

@@ -1,4 +1,4 @@
-import { Topic, Turns } from "../common/async";
+import { Timers, Topic, Turns } from "../common/async";
 import { messageOf } from "../common/errors";
 import { firstFree, oneLine } from "../common/text";
 import type { LiveConfig } from "../config/live";
@@ -13,6 +13,8 @@ import { printableName, type Session, specSchema } from "../sessions/schema";
 import type { SessionStore } from "../sessions/store";
 import type { SessionViews } from "../sessions/views";
 import type { Change, EventLog } from "../store/events";
+import { isDiskFull } from "../store/patient-writes";
+import { TmuxGone } from "../tmux/control";
 import type { WorkspaceStore } from "../workspaces/store";
 import { requestOf } from "./names";
 import { whyUnfit } from "./placement";
@@ -38,6 +40,7 @@ export type WorkerParts = {
   messages: MessageStore;
 };
 
+const retryMs = 2000;
 const hasCome = new Set(["idle", "working", "waiting", "limited", "asleep"]);
 
 /**
@@ -49,6 +52,8 @@ export class Worker {
   private assignments: ReadonlyMap<string, Assignment> = new Map();
   private readonly turns = new Turns();
   private readonly waiting = new Set<string>();
+  private readonly retries = new Timers();
+  private isStopped = false;
 
   constructor(private readonly parts: WorkerParts) {}
 
@@ -56,18 +61,22 @@ export class Worker {
   async follow(assignments: ReadonlyMap<string, Assignment>): Promise<void> {
     const { store, events } = this.parts;
     this.assignments = assignments;
-    for (const holding of store.holdings.all()) {
-      if (!isOver(holding) || assignments.has(holding.id)) continue;
-      events.commit({ type: "fleet.forgotten", ticket: holding.id }, store.holdings.deleting(holding.id));
-      this.changed.emit();
-    }
     const tickets = new Set([...store.holdings.all().map(({ id }) => id), ...assignments.keys()]);
     const { ending = [], going = [] } = Object.groupBy(tickets, (id) =>
       assignments.get(id)?.isEnding ? "ending" : "going",
     );
     const ended = ending.map((ticket) => this.attend(ticket));
     for (const ticket of going) void this.attend(ticket);
+    for (const holding of store.holdings.all()) {
+      if (!isOver(holding) || assignments.has(holding.id)) continue;
+      events.commit({ type: "fleet.forgotten", ticket: holding.id }, store.holdings.deleting(holding.id));
+      this.changed.emit();
+    }
     await Promise.all(ended);
+  }
+
+  stop(): void {
+    this.isStopped = true;
   }
 
   sessionChanged(id: string): void {
@@ -82,7 +91,11 @@ export class Worker {
       this.waiting.delete(ticket);
       return this.step(ticket);
     });
-    await turn.catch(this.parts.log.failure(`attending to ${ticket}`));
+    await turn.catch((error) => {
+      this.parts.log.failure(`attending to ${ticket}`)(error);
+      if (isDiskFull(error) || error instanceof TmuxGone)
+        this.retries.set(ticket, retryMs, () => this.isStopped || this.attend(ticket));
+    });
   }
 
   private async step(ticket: string): Promise<void> {
@@ -113,7 +126,7 @@ export class Worker {
   }
 
   private async start(blank: Holding, assignment: Assignment): Promise<void> {
-    const { store, showcase } = this.parts;
+    const { store, sessions, showcase } = this.parts;
     const { data: wish, error } = wishSchema.safeParse(assignment.wish);
     const [issue] = error?.issues ?? [];
     if (!wish)
@@ -132,9 +145,11 @@ export class Worker {
     if (isTaken || others.length >= store.offers.caps.assigned) return this.save({ ...holding, state: "busy" });
     // From here it counts against the cap.
     this.save(holding);
-    await this.create(holding, wish).catch((failure) =>
-      this.save({ ...holding, state: "refused", reason: oneLine(messageOf(failure), 300) }),
-    );
+    await this.create(holding, wish).catch((failure) => {
+      // A session that has been stored is launched in the end, so its request must not go elsewhere too.
+      if (sessions.get(store.holdings.get(holding.id)?.sessionId ?? "")) throw failure;
+      this.save({ ...holding, state: "refused", reason: oneLine(messageOf(failure), 300) });
+    });
   }
 
   private async create(holding: Holding, wish: Wish): Promise<void> {

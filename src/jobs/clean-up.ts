@@ -4,6 +4,7 @@ import { Git } from "../git/git";
 import type { Log } from "../host/log";
 import type { LoginEnvironment } from "../host/login-environment";
 import type { Reconciler } from "../sessions/reconciler";
+import { whenRoom } from "../store/patient-writes";
 import type { Trash } from "../trash/trash";
 import { type FactParts, factsOf } from "../upkeep/facts";
 import { whyInUse } from "../upkeep/plan";
@@ -63,7 +64,7 @@ export function followRuns(parts: Parts): () => Promise<void> {
     if (!now) return;
     const marked = { ...now, started: withStarted(now, id, { cleanUp }) };
     sessions.update(id, { wanted: "stopped" }, { type: "session.stopped" }, jobs.saving(marked));
-    await finish(job, id, cleanUp);
+    await whenRoom(() => finish(job, id, cleanUp));
   }
 
   async function finish(job: Job, id: string, { launchId, detail }: NonNullable<Started["cleanUp"]>): Promise<void> {
@@ -103,7 +104,7 @@ export function followRuns(parts: Parts): () => Promise<void> {
   }
 
   const soon = (id: string, delayMs: number) =>
-    timers.set(id, delayMs, () => consider(id).catch(log.failure(`cleaning up ${id}`)));
+    timers.set(id, delayMs, () => whenRoom(() => consider(id)).catch(log.failure(`cleaning up ${id}`)));
   views.changed.on((id) => monitor.tracker(id)?.reading.status === "idle" && jobOf(id) && soon(id, afterTurnMs));
 
   const inherited = jobs.all();

@@ -11,6 +11,7 @@ import type { MessageStore } from "../messages/store";
 import type { Tasks } from "../pulls/tasks";
 import type { Repos } from "../repos/store";
 import type { SessionStore } from "../sessions/store";
+import { PatientWrites, whenRoom } from "../store/patient-writes";
 import type { Trash } from "../trash/trash";
 import { usableFolder } from "../workspaces/folder";
 import type { WorkspaceStore } from "../workspaces/store";
@@ -43,6 +44,7 @@ export const withRun = ({ runs }: Job, run: Run): Run[] => [...runs, run].slice(
 export class JobRunner {
   private readonly turns = new Turns();
   private readonly running = new Set<string>();
+  private readonly writes = new PatientWrites();
 
   constructor(private readonly parts: Parts) {}
 
@@ -70,7 +72,7 @@ export class JobRunner {
         ],
         dismissed: run.outcome === "failed" ? job.dismissed : null,
       });
-      jobs.update(id, change, { type: "job.ran", outcome: run.outcome, detail: run.detail });
+      await whenRoom(() => jobs.update(id, change, { type: "job.ran", outcome: run.outcome, detail: run.detail }));
       return run;
     });
   }
@@ -92,18 +94,22 @@ export class JobRunner {
   }
 
   private schedule(id: string): void {
-    const { jobs, scheduler, log } = this.parts;
+    const { jobs, scheduler } = this.parts;
     const job = jobs.find(id);
     if (!job || job.isPaused) {
       scheduler.delete(id);
       return;
     }
-    scheduler.set(id, job, job.dueAt, (dueAt) => {
-      // Stored first, so that a crash cannot make it run twice.
-      jobs.update(id, () => ({ dueAt }), { type: "job.due" });
-      if (!this.running.has(id))
-        this.run(job, this.parts.steering.whyHeld()).catch(log.failure(`running the job ${job.name}`));
-    });
+    scheduler.set(id, job, job.dueAt, () => this.writes.add(id, () => this.fire(id)));
+  }
+
+  private fire(id: string): void {
+    const { jobs, steering, log } = this.parts;
+    const job = jobs.find(id);
+    if (!job || job.isPaused) return;
+    // Stored first, so that a crash cannot make it run twice.
+    jobs.update(id, () => ({ dueAt: Date.now() }), { type: "job.due" });
+    if (!this.running.has(id)) this.run(job, steering.whyHeld()).catch(log.failure(`running the job ${job.name}`));
   }
 
   private async attempt(job: Job): Promise<Result> {

@@ -78,11 +78,12 @@ export class Learner {
     const startedAt = Date.now();
     for (const cutShort of this.runs.all().filter(({ state }) => state === "running"))
       this.note({ ...cutShort, state: "failed", problem: "the daemon ended during it" });
-    const fire = () => {
+    const learnUnlessHeld = async () => {
       const problem = steering.whyHeld();
       if (problem) this.note({ id: newId("l"), at: Date.now(), state: "held", problem, proposed: [], dropped: [] });
-      else this.learn({ hours: 24 }).catch((error) => log.warn("learning failed", { cause: messageOf(error) }));
+      else await this.learn({ hours: 24 });
     };
+    const fire = () => learnUnlessHeld().catch((error) => log.warn("learning failed", { cause: messageOf(error) }));
     const schedule = () => {
       const { learning, workday } = config.current();
       const cron = `${learning.at % 60} ${Math.floor(learning.at / 60) % 24} * * *`;

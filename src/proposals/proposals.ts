@@ -6,6 +6,7 @@ import { newId, oneLine } from "../common/text";
 import { Unreachable } from "../forge/forge";
 import { Documents } from "../store/documents";
 import type { EventLog } from "../store/events";
+import { whenRoom } from "../store/patient-writes";
 import { type Action, checked, headlineOf, textOf } from "./actions";
 import { covers, type Rule } from "./rules";
 import { type Proposal, ProposalStore } from "./store";
@@ -93,13 +94,9 @@ export class Proposals extends ProposalStore {
       approvedBy,
       startedAt: this.clock.now(),
     });
-    try {
-      return this.settle(started, "done", await this.performer.perform(started));
-    } catch (error) {
-      const isRefusal = error instanceof MusterError && !(error instanceof Unreachable);
-      const settled = this.settle(started, isRefusal ? "failed" : "unknown", messageOf(error));
-      return isRefusal ? settled : this.check(id);
-    }
+    const [state, outcome] = await this.attempt(started);
+    const settled = await whenRoom(() => this.settle(started, state, outcome));
+    return state === "unknown" ? this.check(id) : settled;
   }
 
   close(id: string, state: "rejected" | "withdrawn", outcome = ""): Proposal {
@@ -121,6 +118,15 @@ export class Proposals extends ProposalStore {
     return isLate
       ? this.settle(proposal, "failed", `${proposal.outcome} It was looked for, and did not go out.`)
       : proposal;
+  }
+
+  private async attempt(proposal: Proposal): Promise<[Proposal["state"], string]> {
+    try {
+      return ["done", await this.performer.perform(proposal)];
+    } catch (error) {
+      const isRefusal = error instanceof MusterError && !(error instanceof Unreachable);
+      return [isRefusal ? "failed" : "unknown", messageOf(error)];
+    }
   }
 
   private add(

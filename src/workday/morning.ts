@@ -1,6 +1,7 @@
 import { Turns } from "../common/async";
 import { messageOf } from "../common/errors";
 import { redacted } from "../common/secrets";
+import { whenRoom } from "../store/patient-writes";
 import type { CheckIns } from "./check-ins";
 import type { Desk } from "./ports";
 import { describeStep } from "./setup-steps";
@@ -41,12 +42,8 @@ export class Morning {
         steps.push({ step, isOk, text: redacted(text) });
       }
       const problems = steps.flatMap(({ step, isOk, text }) => (isOk ? [] : `${step}: ${text}`));
-      if (!dryRun)
-        notebook.set(
-          "morning",
-          { ...started, finishedAt: clock.now(), problems },
-          { type: "workday.morning", problems },
-        );
+      const finished = { ...started, finishedAt: clock.now(), problems };
+      if (!dryRun) await whenRoom(() => notebook.set("morning", finished, { type: "workday.morning", problems }));
       return steps;
     });
   }

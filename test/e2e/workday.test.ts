@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { committing } from "../support/clerk";
-import { startFakeGithub } from "../support/fake-github";
+import { addForge } from "../support/fake-github";
 import { startFakeSlack } from "../support/fake-slack";
 import { giteaProgram, startGitea } from "../support/gitea";
 import { Project } from "../support/project";
@@ -26,15 +26,6 @@ async function attempt(world: World, name: string, command: string): Promise<str
   await world.reach(name, "idle");
   const { whole } = world.model.requests[before + 1];
   return whole.slice(whole.lastIndexOf("[[confined"));
-}
-
-/** The tests have no network but loopback, and the morning run waits for a forge or a network. */
-async function addForge(world: World): Promise<void> {
-  const github = startFakeGithub();
-  world.defer(() => github.stop());
-  await world.muster("repo", "add");
-  for (const setting of Object.entries({ forge_url: github.url, project: "owner/shop", forge: "github" }))
-    await world.muster("repo", "set", "repo", ...setting);
 }
 
 describe.skipIf(!giteaProgram)("the workday against Gitea", () => {

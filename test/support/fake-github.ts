@@ -1,10 +1,12 @@
 // A small GitHub Enterprise on loopback. Its queries run against GitHub's published schema.
+
 import { schema as published } from "@octokit/graphql-schema";
 import { buildClientSchema, execute, parse, validate } from "graphql";
 import { pointsFor } from "./github-cost";
 import { graphOf } from "./github-graph";
 import { answerRest, refuse } from "./github-rest";
 import { type FakeIssue, type FakePull, type FakeRepo, newIssue, newPull, newRepo } from "./github-state";
+import type { World } from "./world";
 
 const schema = buildClientSchema(published.json.data ?? published.json, { assumeValid: true });
 
@@ -119,4 +121,13 @@ export function startFakeGithub() {
     [Symbol.asyncDispose]: () => fake.stop(),
   };
   return fake;
+}
+
+/** The tests have no network but loopback, and the morning run waits for a forge or a network. */
+export async function addForge(world: World): Promise<void> {
+  const github = startFakeGithub();
+  world.defer(() => github.stop());
+  await world.muster("repo", "add");
+  for (const setting of Object.entries({ forge_url: github.url, project: "owner/shop", forge: "github" }))
+    await world.muster("repo", "set", "repo", ...setting);
 }

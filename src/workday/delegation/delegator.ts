@@ -4,6 +4,7 @@ import { Unreachable } from "../../forge/forge";
 import type { Item } from "../../ledger/tables";
 import type { Steering } from "../../messages/steering";
 import type { Repo, Repos } from "../../repos/store";
+import { whenRoom } from "../../store/patient-writes";
 import { delegationBrief, howToReport, wordsOf } from "./briefs";
 import { checkPlacement, type Placement, type PlaceParts, place, situationOf } from "./places";
 import { findType, isAsBuiltIn } from "./types";
@@ -72,15 +73,13 @@ export class Delegator {
       const { name } = sessions.require(sessionId);
       const delegation = { type: type.name, at: Date.now(), sha: pull?.headSha, sessionId };
       const telling = messages.adding({ sessionId, text, isCommand: false, isUrgent: false });
-      ledger.note(
-        item.id,
-        "handed over",
-        { by, detail: `${type.name}, to "${name}"` },
-        { sessionId, fields: { delegation } },
-        telling,
-      );
+      const handover = { by, detail: `${type.name}, to "${name}"` };
+      await whenRoom(() => {
+        if (ledger.require(item.id).sessionId !== sessionId)
+          ledger.note(item.id, "handed over", handover, { sessionId, fields: { delegation } }, telling);
+      });
       for (const state of item.kind === "task" ? ["accepted", "delegated"] : ["delegated"])
-        ledger.follow(item.id, state, { by });
+        await whenRoom(() => ledger.follow(item.id, state, { by }));
       return name;
     });
   }
@@ -129,8 +128,11 @@ export class Delegator {
         await this.start(request, "muster");
       } catch (error) {
         // An outage does not use up the try.
-        if (error instanceof Unreachable) return ledger.amend(item.id, { fields: { startedFor: undefined } });
-        ledger.note(item.id, "not delegated", { by: "muster", detail: messageOf(error), news: "routine" });
+        if (error instanceof Unreachable)
+          return whenRoom(() => ledger.amend(item.id, { fields: { startedFor: undefined } }));
+        await whenRoom(() =>
+          ledger.note(item.id, "not delegated", { by: "muster", detail: messageOf(error), news: "routine" }),
+        );
       }
     }
   }

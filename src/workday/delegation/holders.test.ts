@@ -1,5 +1,5 @@
 import { expect, jest, test } from "bun:test";
-import { Topic } from "../../common/async";
+import { pollUntil, Topic } from "../../common/async";
 import { followHolders } from "./holders";
 
 /** A daemon with one idle session, and these pages in its notebook. */
@@ -68,4 +68,15 @@ test("a finished review's session stays if the user has added a tab to it since"
     tabs.push({ id: "own" });
   });
   expect(done).toEqual([]);
+});
+
+test("a lent session that is due to be released on a full disk is given back once there is room", async () => {
+  const pages = new Map([["loans", [{ sessionId: "s" }]]]);
+  const { becomeIdle, done } = daemonWith(pages);
+  jest.spyOn(pages, "set").mockImplementationOnce(() => {
+    throw Object.assign(new Error("full"), { code: "SQLITE_FULL" });
+  });
+  await withReleasesAfter(becomeIdle);
+  await pollUntil(() => done.length > 0, 10_000);
+  expect(done).toEqual(["given back"]);
 });

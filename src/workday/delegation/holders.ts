@@ -1,9 +1,11 @@
 // What becomes of a session once its delegation has ended.
+
 import { Timers } from "../../common/async";
 import type { Status } from "../../common/status";
 import type { Log } from "../../host/log";
 import { machineOf } from "../../ledger/machines";
 import type { Session } from "../../sessions/schema";
+import { whenRoom } from "../../store/patient-writes";
 import type { Trash } from "../../trash/trash";
 import { factsOf } from "../../upkeep/facts";
 import { whyInUse } from "../../upkeep/plan";
@@ -41,9 +43,11 @@ export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
     const session = sessions.get(id);
     if (!session || !lentWork(id) || holds(id) || mayBeMidTurn.includes(views.of(session).status)) return;
     const lastSha = await headOf(parts, session);
-    const work = lentWork(id);
-    if (work && !holds(id))
-      works.update(work.id, { task: lastSha ? { ...work.task, lastSha } : null }, { type: "pull.ending" });
+    await whenRoom(() => {
+      const work = lentWork(id);
+      if (work && !holds(id))
+        works.update(work.id, { task: lastSha ? { ...work.task, lastSha } : null }, { type: "pull.ending" });
+    });
   }
 
   function endLoan(id: string): void {
@@ -81,7 +85,7 @@ export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
   }
 
   const releaseSoon = (id: string, delayMs = afterTurnMs) =>
-    timers.set(id, delayMs, () => release(id).catch(log.failure(`releasing ${id}`)));
+    timers.set(id, delayMs, () => whenRoom(() => release(id)).catch(log.failure(`releasing ${id}`)));
   views.statusChanged.on(({ id, to }) => {
     if (!isLeaving(id)) return;
     // At once, since a queued message starts the next turn before any release.

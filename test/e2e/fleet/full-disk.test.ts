@@ -1,6 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
-import { folderIn, messagesSurvive, TestFleet } from "../../support/fleet";
+import { heard } from "../../support/clerk";
+import { folderIn, messagesSurvive, ownSessions, TestFleet } from "../../support/fleet";
+import { fillStore } from "../../support/full-store";
 import { natsProgram } from "../../support/servers";
 import { until } from "../../support/world";
 
@@ -38,7 +40,8 @@ describe.skipIf(!natsProgram || process.platform !== "linux")("a fleet's own ser
     await messagesSurvive(fleet, far, "one", async () => {
       fill();
       await expect(requestLong(fleet, "refused")).rejects.toThrow(/did not confirm|Cannot reach/);
-      await until(async () => /disk .* is full/.test((await fleet.hub.muster("fleet", "status")).membership.problem));
+      const problem = async () => (await fleet.hub.muster("fleet", "status")).membership.problem;
+      await until(async () => /disk .* is full/.test(await problem()), problem, 60_000);
       makeRoom();
     });
     await fleet.reaches("one", { state: "running", epoch: 1 });
@@ -57,4 +60,19 @@ describe.skipIf(!natsProgram || process.platform !== "linux")("a fleet's own ser
     for (let n = 0; n < 21; n++) await requestLong(fleet, `long-${n}`);
     expect(await fleet.hub.muster("fleet", "ls")).toHaveLength(21);
   });
+});
+
+test.skipIf(!natsProgram)("a worker whose disk was full starts and ends what it was given meanwhile", async () => {
+  await using fleet = await TestFleet.start();
+  const far = await fleet.join("far");
+  const store = fillStore(far);
+  await fleet.request("one", "--prompt", "first words");
+  await store.makeRoomAfter(/attending to/);
+  await fleet.reaches("one", { state: "running", epoch: 1 });
+  await until(() => heard(far).join() === "first words");
+
+  const again = fillStore(far);
+  const released = fleet.hub.muster("fleet", "release", "one");
+  await again.makeRoomAfter(/attending to/);
+  expect([(await released).isDone, await ownSessions(far)]).toEqual([true, []]);
 });
