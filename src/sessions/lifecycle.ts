@@ -203,7 +203,9 @@ export class Lifecycle {
           ? session.spec
           : { env, keepAlive, ...(guard && { guard }) };
     const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
-    const dir = usableFolder(wantedDir ?? before.dir, "Create it, or choose another.");
+    const realDir = usableFolder(wantedDir ?? before.dir, "Create it, or choose another.");
+    // One that has been moved, with a link left behind, is still the same place.
+    const dir = wantedDir === undefined ? before.dir : realDir;
     const isFresh = start !== "same" || agent !== running.spec.agent || dir !== running.dir;
     const mode = start !== "same" ? start : isFresh ? "new" : running.spec.start;
     const { model, ...rest } = { model: undefined, ...kept, ...given, agent, start: mode };

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { relative } from "node:path";
 import { until, World } from "../support/world";
 
@@ -23,6 +23,14 @@ test("a clean worktree goes with its last tab, and its branch and commits stay",
   expect(world.git("log", "-1", "--format=%s", branch)).toBe("Unpushed");
 
   expect((await world.shell("Fix the login!", "--worktree")).branch).toBe("Fix-the-login-2");
+});
+
+test("a worktree that was moved, with a link left behind, takes a new conversation", async () => {
+  await using world = new World();
+  const { dir, branch } = await world.shell("a", "--worktree");
+  renameSync(dir, world.path("elsewhere"));
+  symlinkSync(world.path("elsewhere"), dir);
+  expect(await world.muster("restart", "a", "--new")).toMatchObject({ dir, branch });
 });
 
 test.each([
