@@ -1,5 +1,6 @@
 import { expect, spyOn, test } from "bun:test";
 import { createECDH } from "node:crypto";
+import { failAsFullDisk } from "../../test/support/full-store";
 import { pollUntil, Topic } from "../common/async";
 import { followInbox, newPushKeys } from "./push";
 
@@ -8,7 +9,7 @@ test("on a full disk each new entry is still pushed, and only once", async () =>
   const device = { id: "d", push: { endpoint: "https://127.0.0.1/push", keys, told: [] } };
   let isFull = true;
   const update = (_id, change) => {
-    if (isFull) throw Object.assign(new Error("full"), { code: "SQLITE_FULL" });
+    if (isFull) failAsFullDisk();
     Object.assign(device, change);
   };
   const [entries, published, failures] = [[], new Topic(), []];

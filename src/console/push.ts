@@ -1,5 +1,4 @@
 // Web push, for new inbox entries. The browser's push service carries each message, and cannot read it.
-
 import { generateRequestDetails, generateVAPIDKeys } from "web-push";
 import { Timers, Turns } from "../common/async";
 import { minuteMs } from "../common/clock";

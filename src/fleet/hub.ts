@@ -24,7 +24,7 @@ import { encodeInvite, newMachineId } from "./invite";
 import { bucket, keys, mailStream, routerConsumer, subjects } from "./names";
 import { ensureServer, stopServer } from "./own-server";
 import type { FleetStore, Grant, Membership, OwnServer } from "./store";
-import { dial, jsonIn, type Wire } from "./wire";
+import { dial, hostOf, isLoopback, jsonIn, type Wire } from "./wire";
 
 type Parts = {
   store: FleetStore;
@@ -65,6 +65,8 @@ async function checkOperator(system: NatsConnection, key: string): Promise<void>
       `The server refuses that operator key. Give --operator-key the seed of ${signers.join(" or ")}.`,
     );
 }
+
+const falseIfLate = (error: unknown) => (error instanceof TimeoutError ? false : Promise.reject(error));
 
 /** A write that finds the disk full turns JetStream off until the server's next start. 2.9 may also hang on it. */
 async function isStoring(system: NatsConnection): Promise<boolean> {
@@ -185,8 +187,10 @@ export class Hub {
   private async keepServing(server: OwnServer): Promise<void> {
     const { files, login, log } = this.parts;
     const start = async () => ensureServer(server, this.authority.secrets.serverConfig, files, await login.get());
-    const isWell = () =>
-      this.asSystem(isStoring).catch((error) => (error instanceof TimeoutError ? false : Promise.reject(error)));
+    const ask = () => this.asSystem((system) => isStoring(system).catch(falseIfLate));
+    // A name that leads through a router may fail to connect though the server is well.
+    const isDirect = this.self.address.servers.map(hostOf).every((host) => isLoopback(host) || host === server.listen);
+    const isWell = () => (isDirect ? ask().catch(falseIfLate) : ask());
     await start();
     // One timeout alone may be this machine's sleep, or its load.
     if ((await isWell()) || (await isWell())) return;

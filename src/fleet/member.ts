@@ -78,6 +78,7 @@ export class Member {
       ),
       board.changed.on((id) => id === this.self.machineId && work()),
       link.changed.on(work),
+      worker.retryDue.on(work),
       events.published.on(
         ({ type }) => /^(inbox$|session\.(created|removed)|fleet\.(offered|repeated|cleared))/.test(type) && tell(),
       ),
@@ -96,7 +97,6 @@ export class Member {
 
   async stop(): Promise<void> {
     for (const end of this.endings.splice(0)) end();
-    this.worker.stop();
     await this.link.stop();
   }
 

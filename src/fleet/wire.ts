@@ -18,7 +18,7 @@ export type Wire = {
 
 export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|\[?::1]?)$/i.test(host);
 
-const hostOf = (server: string) => server.replace(/:\d+$/, "").replace(/^\[|]$/g, "");
+export const hostOf = (server: string): string => server.replace(/:\d+$/, "").replace(/^\[|]$/g, "");
 
 function tlsFor({ servers, isTls, ca }: Address): TlsOptions | undefined {
   const hosts = servers.map(hostOf);

@@ -49,11 +49,12 @@ const hasCome = new Set(["idle", "working", "waiting", "limited", "asleep"]);
  */
 export class Worker {
   readonly changed = new Topic();
+  /** A step is due to be tried again. Its assignment may have been taken back meanwhile, so that waits for `follow`. */
+  readonly retryDue = new Topic();
   private assignments: ReadonlyMap<string, Assignment> = new Map();
   private readonly turns = new Turns();
   private readonly waiting = new Set<string>();
   private readonly retries = new Timers();
-  private isStopped = false;
 
   constructor(private readonly parts: WorkerParts) {}
 
@@ -75,10 +76,6 @@ export class Worker {
     await Promise.all(ended);
   }
 
-  stop(): void {
-    this.isStopped = true;
-  }
-
   sessionChanged(id: string): void {
     const holding = this.parts.store.holdingOf(id);
     if (holding && (holding.state === "starting" || !this.parts.sessions.get(id))) void this.attend(holding.id);
@@ -93,8 +90,7 @@ export class Worker {
     });
     await turn.catch((error) => {
       this.parts.log.failure(`attending to ${ticket}`)(error);
-      if (isDiskFull(error) || error instanceof TmuxGone)
-        this.retries.set(ticket, retryMs, () => this.isStopped || this.attend(ticket));
+      if (isDiskFull(error) || error instanceof TmuxGone) this.retries.set(ticket, retryMs, () => this.retryDue.emit());
     });
   }
 

@@ -82,7 +82,8 @@ export function followRuns(parts: Parts): () => Promise<void> {
     if (left === "work" || sessions.tabsOf(session.workspaceId).length > 1 || messages.next(id)) return keep(job, id);
     const archived = await trash.archive(session, { restoresRunning: true });
     if (left === "nothing" && !archived.keptBecause) {
-      await trash.purge(archived.id);
+      // Begun again from the top, it would find no session, and leave the entry and the branch.
+      await whenRoom(() => trash.purge(archived.id));
       await new Git(worktree.gitDir, env).ask(
         "update-ref",
         "-d",

@@ -95,8 +95,13 @@ export class Proposals extends ProposalStore {
       startedAt: this.clock.now(),
     });
     const [state, outcome] = await this.attempt(started);
-    const settled = await whenRoom(() => this.settle(started, state, outcome));
-    return state === "unknown" ? this.check(id) : settled;
+    await whenRoom(() => {
+      const stored = this.require(id);
+      if (stored.state === "performing") this.settle(started, state, outcome);
+      // It has been stored, and only a listener met the full disk.
+      else this.changed.emit(stored);
+    });
+    return state === "unknown" ? this.check(id) : this.require(id);
   }
 
   close(id: string, state: "rejected" | "withdrawn", outcome = ""): Proposal {

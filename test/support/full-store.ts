@@ -2,6 +2,10 @@ import { Database } from "bun:sqlite";
 import { readdirSync } from "node:fs";
 import { until, type World } from "./world";
 
+export function failAsFullDisk(): never {
+  throw Object.assign(new Error("database or disk is full"), { code: "SQLITE_FULL" });
+}
+
 /** Has each commit of the daemon fail as on a full disk: SQLite gives that same error when a table is out of row numbers. */
 export function fillStore(world: World) {
   const setLastEvent = (number: string) => {

@@ -1,4 +1,5 @@
 import { expect, jest, test } from "bun:test";
+import { failAsFullDisk } from "../../../test/support/full-store";
 import { pollUntil, Topic } from "../../common/async";
 import { followHolders } from "./holders";
 
@@ -7,6 +8,7 @@ function daemonWith(pages) {
   const session = { id: "s", spec: { agent: "claude", guard: { may: [] } }, conversation: { isUsed: true } };
   const [statusChanged, moved, done] = [new Topic(), new Topic(), []];
   const tabs = [session];
+  const trash = { archive: () => done.push("archived") };
   const { start } = followHolders({
     ledger: { held: () => [], moved },
     sessions: {
@@ -24,12 +26,12 @@ function daemonWith(pages) {
     messages: { next() {} },
     viewers: { isDriven: () => false },
     notebook: pages,
-    lifecycle: { restart: () => done.push("given back") },
-    trash: { archive: () => done.push("archived") },
+    lifecycle: { restart: async () => done.push("given back") },
+    trash,
     log: { failure: () => (error) => done.push(error) },
   });
   const closeItem = () => moved.emit({ isOpen: false, fields: { delegation: { sessionId: "s" } } });
-  return { start, tabs, done, closeItem, becomeIdle: () => statusChanged.emit({ id: "s", to: "idle" }) };
+  return { start, tabs, trash, done, closeItem, becomeIdle: () => statusChanged.emit({ id: "s", to: "idle" }) };
 }
 
 /** No release gets past its first wait until the last step has been taken. */
@@ -73,10 +75,16 @@ test("a finished review's session stays if the user has added a tab to it since"
 test("a lent session that is due to be released on a full disk is given back once there is room", async () => {
   const pages = new Map([["loans", [{ sessionId: "s" }]]]);
   const { becomeIdle, done } = daemonWith(pages);
-  jest.spyOn(pages, "set").mockImplementationOnce(() => {
-    throw Object.assign(new Error("full"), { code: "SQLITE_FULL" });
-  });
+  jest.spyOn(pages, "set").mockImplementationOnce(failAsFullDisk);
   await withReleasesAfter(becomeIdle);
   await pollUntil(() => done.length > 0, 10_000);
   expect(done).toEqual(["given back"]);
+});
+
+test("a finished review's session that cannot be archived on a full disk is, once there is room", async () => {
+  const { closeItem, trash, done } = daemonWith(new Map());
+  jest.spyOn(trash, "archive").mockImplementationOnce(failAsFullDisk);
+  await withReleasesAfter(closeItem);
+  await pollUntil(() => done.length > 0, 10_000);
+  expect(done).toEqual(["archived"]);
 });

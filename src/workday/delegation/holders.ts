@@ -1,6 +1,5 @@
 // What becomes of a session once its delegation has ended.
-
-import { Timers } from "../../common/async";
+import { Timers, Turns } from "../../common/async";
 import type { Status } from "../../common/status";
 import type { Log } from "../../host/log";
 import { machineOf } from "../../ledger/machines";
@@ -18,7 +17,7 @@ const mayBeMidTurn: Status[] = ["working", "waiting", "starting", "unknown"];
 /** Frees an item whose session is gone, gives a borrowed session its credentials back, and archives a finished review's. */
 export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
   const { ledger, sessions, workspaces, views, lifecycle, works, notebook, trash, log } = parts;
-  const timers = new Timers();
+  const [timers, turns] = [new Timers(), new Turns()];
   const holds = (id: string) => ledger.held().some(({ sessionId }) => sessionId === id);
   const loans = () => notebook.get("loans") ?? [];
   const loanOf = (id: string) => loans().find(({ sessionId }) => sessionId === id);
@@ -64,7 +63,8 @@ export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
     const next = { spec: { ...spec, guard: loanOf(id)?.guard }, dir: workspaces.get(workspaceId).dir, isFresh: false };
     sessions.update(id, { next }, { type: "session.modified" });
     endLoan(id);
-    await lifecycle.restart(sessions.require(id));
+    // With the loan over nothing tries again, and the change waits for its next restart.
+    await lifecycle.restart(sessions.require(id)).catch(log.failure(`giving ${id} back`));
   }
 
   /** One that is being given back still runs under the review's guard. */
@@ -76,16 +76,17 @@ export function followHolders(parts: PlaceParts & { trash: Trash; log: Log }) {
     if (!session?.conversation?.isUsed || holds(id)) return;
     await endPushing(id);
     const facts = await factsOf(session, parts);
-    // Another release may have got there first.
     if (holds(id) || !isLeaving(id)) return;
     if (whyInUse(facts)) return facts.status === "idle" ? releaseSoon(id, againMs) : undefined;
     if (isBorrowed(id)) return giveBack(sessions.require(id));
-    setFinished(id, false);
     if (isOnlyForReview(sessions.require(id))) await trash.archive(session);
+    setFinished(id, false);
   }
 
   const releaseSoon = (id: string, delayMs = afterTurnMs) =>
-    timers.set(id, delayMs, () => whenRoom(() => release(id)).catch(log.failure(`releasing ${id}`)));
+    timers.set(id, delayMs, () =>
+      whenRoom(() => turns.take(id, () => release(id))).catch(log.failure(`releasing ${id}`)),
+    );
   views.statusChanged.on(({ id, to }) => {
     if (!isLeaving(id)) return;
     // At once, since a queued message starts the next turn before any release.
