@@ -6,7 +6,8 @@ import type { Episodes } from "./watchdog/alerts";
 
 export const notebookMigrations = documentMigrations("workday");
 
-export type SourceState = { cursor?: string; problem?: string; failingSince?: number };
+/** One that is off, as for want of a token, keeps its cursor for when it is on again. */
+export type SourceState = { cursor?: string; problem?: string; failingSince?: number; isOff?: boolean };
 
 type Pages = {
   morning: { day: string; startedAt: number; finishedAt?: number; problems: string[] };

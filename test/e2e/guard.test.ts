@@ -12,7 +12,7 @@ function guardedWorld() {
   world.git("config", "remote.origin.pushurl", world.path("remote.git"));
   world.git("config", "credential.helper", "!echo username=me; echo password=made-up-secret; :");
   world.write("bin/gh", `#!/bin/sh\ntouch ${world.path("merged")}\n`, 0o755);
-  world.write(".bash_profile", `${world.file(".bash_profile")}export GITEA_TOKEN=made-up-secret\n`);
+  world.exportInProfile({ GITEA_TOKEN: "made-up-secret" });
   world.env.SSH_AUTH_SOCK = world.path("made-up-secret");
   const off = { disableAllHooks: true, env: { CLAUDE_CODE_SIMPLE: "1", GIT_ALLOW_PROTOCOL: "file" } };
   const usual = { permissions: { defaultMode: "manual" }, skipDangerousModePermissionPrompt: true };

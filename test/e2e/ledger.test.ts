@@ -97,6 +97,21 @@ test("Slack, Jira and Confluence are read into the ledger once, across an outage
   expect((await world.muster("ledger", "show", `ticket:${ticket.key}`)).state).toBe("in-progress");
 });
 
+test("a source whose token has gone is not said to be read, and goes on from its cursor when it is back", async () => {
+  await using slack = startFakeSlack();
+  await using world = new World();
+  const syncWith = async (env) => {
+    await world.run(["daemon", "stop"]);
+    world.exportInProfile(env);
+    return world.muster("ledger", "sync");
+  };
+  expect(await syncWith(slack.env)).toEqual([{ name: "slack", problem: null }]);
+  slack.mention("are you there?");
+  expect(await syncWith({ MUSTER_SLACK_TOKEN: "" })).toEqual([]);
+  expect(await syncWith(slack.env)).toEqual([{ name: "slack", problem: null }]);
+  expect(await ids(world)).toHaveLength(1);
+});
+
 test("the UI shows today, searches and moves items, and edits a proposal before it is approved", async () => {
   await using slack = startFakeSlack();
   await using world = new World({ env: slack.env });

@@ -123,7 +123,7 @@ test("outreach is sent by its proposal, and a reply in its thread moves it on", 
 
 test("Muster's own tokens reach no session, and no command that it runs", async () => {
   await using world = new World();
-  world.write(".bash_profile", `${world.file(".bash_profile")}export MUSTER_SLACK_TOKEN=made-up-secret OTHER=kept\n`);
+  world.exportInProfile({ MUSTER_SLACK_TOKEN: "made-up-secret", OTHER: "kept" });
   const probe = (file) => `echo "$OTHER:$MUSTER_SLACK_TOKEN" > ~/${file}`;
   await world.shell("a", "--", "sh", "-c", `${probe("session")}; cat`);
   await world.muster("approve", (await world.muster("propose", "command", probe("command"))).id);

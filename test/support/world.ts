@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { shellJoin } from "../../src/common/text";
 import { startModel } from "../model/server";
 import { prepareAgentHome } from "./agent-home";
 import { prepareMoreAgent } from "./more-agents";
@@ -117,6 +118,11 @@ export class World {
   configure(toml: string): void {
     mkdirSync(this.state, { recursive: true });
     writeFileSync(join(this.state, "config.toml"), toml);
+  }
+
+  exportInProfile(env: Record<string, string>): void {
+    const words = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+    this.write(".bash_profile", `${this.file(".bash_profile")}export ${shellJoin(words)}\n`);
   }
 
   /** Adds settings to the config that is there: keys above its tables, and tables below. */

@@ -57,7 +57,8 @@ export class Sources {
   constructor(private readonly desk: Desk) {}
 
   states(): ({ name: string } & SourceState)[] {
-    return Object.entries(this.desk.notebook.get("sources") ?? {}).map(([name, state]) => ({ name, ...state }));
+    const all = Object.entries(this.desk.notebook.get("sources") ?? {});
+    return all.flatMap(([name, state]) => (state.isOff ? [] : { name, ...state }));
   }
 
   poll(): Promise<void> {
@@ -72,7 +73,7 @@ export class Sources {
       // After the messages that name its pages.
       if (wiki) await this.read("confluence", () => readWiki(desk, wiki));
       for (const { name, cursor } of this.states())
-        if (!reads.has(name) && !(wiki && name === "confluence")) this.note(name, { cursor });
+        if (!reads.has(name) && !(wiki && name === "confluence")) this.note(name, { cursor, isOff: true });
     });
   }
 
