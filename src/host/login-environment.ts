@@ -1,11 +1,15 @@
 import { userInfo } from "node:os";
 import { isAbsolute } from "node:path";
+import { pollUntil } from "../common/async";
+import { minuteMs } from "../common/clock";
 import { messageOf } from "../common/errors";
 import { keepSecretsIn, withoutTokens } from "../common/secrets";
 import type { Log } from "./log";
 import type { Environment } from "./run";
 
 const shellTimeoutMs = 10_000;
+// A profile may fail only for a while, as just after a boot.
+const retryDelaysMs = [5000, minuteMs, 10 * minuteMs];
 
 // What a desktop or SSH login gives a shell before its profile runs. All else belongs to
 // whichever terminal, project or agent happened to start the daemon.
@@ -43,9 +47,10 @@ async function askShell(base: Environment): Promise<Environment> {
     cwd: "/",
     stdio: ["ignore", "pipe", "ignore"],
     detached: true,
-    timeout: shellTimeoutMs,
-    killSignal: "SIGKILL",
   });
+  // The `timeout` option would count the time for which both were suspended.
+  const hasEnded = () => shell.exitCode !== null || shell.signalCode !== null;
+  void pollUntil(hasEnded, shellTimeoutMs).then(() => shell.kill("SIGKILL"));
   // A profile may leave behind a process that holds the pipe, so reading stops at the second mark.
   const read = async () => {
     let output = "";
@@ -62,39 +67,43 @@ async function askShell(base: Environment): Promise<Environment> {
 
 /** The login shell's variables, with the daemon's own PATH entries added. Asked for once, until refreshed. */
 export class LoginEnvironment {
-  private resolved?: Promise<Environment>;
+  private asked?: Promise<void>;
+  private env?: Environment;
+  private retry?: Timer;
 
   constructor(private readonly log: Pick<Log, "warn">) {}
 
   /** For whatever Muster runs: agents, git and its hooks, scripts and gates. */
-  get(): Promise<Environment> {
-    return (this.resolved ?? this.ask()).then(withoutTokens);
+  async get(): Promise<Environment> {
+    return withoutTokens(await this.whole());
   }
 
   /** For Muster's own requests. It has the daemon's variables too, since a token may have been set only for whatever started it. */
   async withOwn(): Promise<Environment> {
-    return { ...(process.env as Environment), ...(await (this.resolved ?? this.ask())) };
+    return { ...(process.env as Environment), ...(await this.whole()) };
   }
 
   refresh(): Promise<Environment> {
-    return this.ask().then(withoutTokens);
+    this.asked = undefined;
+    return this.get();
   }
 
-  private ask(): Promise<Environment> {
+  private async whole(): Promise<Environment> {
+    this.asked ??= this.ask(retryDelaysMs);
+    await this.asked;
+    return this.env ?? {};
+  }
+
+  /** After a failure the last answer stands. Nobody waits for a retry. */
+  private async ask([delayMs, ...laterDelaysMs]: number[]): Promise<void> {
     const base = baseEnvironment();
-    this.resolved = askShell(base)
-      .catch((error) => {
-        this.log.warn("could not read the login shell's environment", { shell: base.SHELL, cause: messageOf(error) });
-        return base;
-      })
-      .then((login) => {
-        for (const env of [login, process.env]) keepSecretsIn(env);
-        return login;
-      })
-      .then((login) => ({
-        ...pick(login, (name) => !fromTheProbe.test(name)),
-        PATH: joinPaths(login.PATH, base.PATH),
-      }));
-    return this.resolved;
+    const answer = await askShell(base).catch((error) =>
+      this.log.warn("could not read the login shell's environment", { shell: base.SHELL, cause: messageOf(error) }),
+    );
+    clearTimeout(this.retry);
+    if (!answer && delayMs) this.retry = setTimeout(() => this.ask(laterDelaysMs), delayMs).unref();
+    const login = answer ?? this.env ?? base;
+    for (const env of [login, process.env]) keepSecretsIn(env);
+    this.env = { ...pick(login, (name) => !fromTheProbe.test(name)), PATH: joinPaths(login.PATH, base.PATH) };
   }
 }

@@ -2,6 +2,7 @@ import { Database } from "bun:sqlite";
 import { describe, expect, test } from "bun:test";
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { variableOf } from "../../src/host/processes";
 import { isAlive, until, World } from "../support/world";
 
 const awkward = [
@@ -257,6 +258,17 @@ describe("a session's environment", () => {
     const path = /^PATH=(.*)$/m.exec(env)[1].split(":");
     expect(path).toContain(world.path("starter"));
     expect(path).not.toContain(".");
+  });
+
+  test("has the profile's variables once a profile that failed at first works", async () => {
+    await using world = new World();
+    world.write(".bash_profile", "[ -e ~/tried ] || { touch ~/tried; exit 1; }\nexport LATE=yes\n");
+    await world.shell("a");
+    await until(async () => {
+      await world.muster("restart", "a");
+      return variableOf((await world.session("a")).pid, "LATE") === "yes";
+    });
+    expect((await world.run(["logs"])).stdout).toContain("could not read the login shell's environment");
   });
 
   test("keeps a bare tmux kill-server away from Muster's server, which ignores tmux.conf", async () => {
