@@ -45,7 +45,8 @@ run = "true"
 /** A forge, Slack, Linear, the workday, a budget, learning, a job, an event's command, a plugin, the console and a fleet. */
 export async function turnEverythingOn(world: World) {
   const [github, slack, linear] = [startFakeGithub(), startFakeSlack(), startFakeLinear()];
-  Object.assign(world.env, { ...slack.env, ...linear.env, MUSTER_GITHUB_ENTERPRISE_TOKEN: github.token });
+  // A daemon that an agent starts has none of the variables of the user's terminal.
+  world.exportInProfile({ ...slack.env, ...linear.env, MUSTER_GITHUB_ENTERPRISE_TOKEN: github.token });
   world.defer(() => Promise.all([github, slack, linear].map((server) => server[Symbol.asyncDispose]())));
   world.amend("", features);
   world.git("clone", "-q", "--bare", ".", world.path("remote.git"));
