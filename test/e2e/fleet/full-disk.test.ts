@@ -13,7 +13,8 @@ async function onSmallDisk() {
   const script = 'mount -t tmpfs -o size=32m small "$0" && mkdir -m 700 "$0/fleet" && echo && exec cat';
   const mounted = folderIn(hub, "disk");
   const holder = Bun.spawn(["unshare", "-rm", "sh", "-c", script, mounted], { stdin: "pipe" });
-  hub.defer(() => holder.kill());
+  // The server's pid is on that disk, so it is stopped first.
+  hub.defer(() => hub.run(["down"]).finally(() => holder.kill()));
   await holder.stdout.getReader().read();
   const disk = `/proc/${holder.pid}/root${mounted}`;
   await hub.muster("daemon", "start");
