@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { connectForge } from "../../src/forge";
 import { Unreachable } from "../../src/forge/forge";
+import { conflictAfterMs } from "../../src/forge/gitea/pulls";
 import { failureOf, giteaStage } from "../support/forge-stages";
 import { giteaProgram, startGitea } from "../support/gitea";
 import { failNextJob } from "../support/gitea-runner";
@@ -103,10 +104,19 @@ describe.skipIf(!giteaProgram).concurrent("against Gitea", () => {
     await reach("yes");
     const { headSha: sha } = await read();
     const { id } = await stage.as("owner", "GET", `/pulls/${ref.number}`);
-    gitea.setRechecking(id, true);
-    const ending = Bun.sleep(2000).then(() => gitea.setRechecking(id, false));
+    gitea.setCheck(id, "running");
+    const ending = Bun.sleep(2000).then(() => gitea.setCheck(id, "passed"));
     await Promise.all([forge.merge(ref, { sha, method: "merge" }), ending]);
     expect((await read()).state).toBe("merged");
+  });
+
+  test("a pull request that is level with its base has no conflict, however long Gitea calls it unmergeable", async () => {
+    const { stage, ref, read, reach } = await setUp();
+    await reach("yes");
+    gitea.setCheck((await stage.as("owner", "GET", `/pulls/${ref.number}`)).id, "failed");
+    await reach("unknown");
+    await Bun.sleep(conflictAfterMs);
+    expect((await read()).mergeable).toBe("unknown");
   });
 
   test("a merged pull request keeps the name of its deleted branch", async () => {

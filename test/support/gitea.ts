@@ -13,6 +13,7 @@ const users = ["owner", "reviewer", "outsider", "renovate"] as const;
 type User = (typeof users)[number];
 const password = "made-up-password";
 const nobody = 65534;
+const checkStatuses = { running: 1, passed: 2, failed: 4 };
 
 const settings = (dir: string, port: number) => `WORK_PATH = ${dir}
 [server]
@@ -31,6 +32,9 @@ PASSWORD_HASH_ALGO = pbkdf2$1$32
 ISSUE_INDEXER_TYPE = db
 [queue]
 TYPE = channel
+; A channel can take an item for queued when it has just gone, and its pull request is then never checked again.
+[queue.pr_patch_checker]
+TYPE = level
 [cron.update_checker]
 ENABLED = false
 [log]
@@ -110,11 +114,11 @@ export async function startGitea() {
     return { slug, cloneUrl: `http://owner:${tokens.owner}@127.0.0.1:${port}/${slug}.git` };
   }
 
-  /** A real recheck is too brief to be met on purpose. */
-  function setRechecking(pullId: number, isRechecking: boolean): void {
+  /** A real recheck is too brief to be met on purpose, and a failed one too rare. */
+  function setCheck(pullId: number, status: keyof typeof checkStatuses): void {
     using db = new Database(join(dir, "data/gitea.db"), { readwrite: true });
     db.run("PRAGMA busy_timeout = 20000");
-    db.run("UPDATE pull_request SET status = ? WHERE id = ?", [isRechecking ? 1 : 2, pullId]);
+    db.run("UPDATE pull_request SET status = ? WHERE id = ?", [checkStatuses[status], pullId]);
   }
 
   try {
@@ -138,5 +142,5 @@ export async function startGitea() {
     await stop();
     throw error;
   }
-  return { url, tokens, api, submit, createRepo, setRechecking, stop };
+  return { url, tokens, api, submit, createRepo, setCheck, stop };
 }

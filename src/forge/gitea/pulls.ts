@@ -8,7 +8,7 @@ import { commentsOn, type GiteaReview, reviewsOf, standing, writersOf } from "./
 import { type GiteaPull, giteaPull, isDraft, outlineOf } from "./shapes";
 
 /** Gitea calls a pull request unmergeable while it rechecks it, which takes about three seconds. */
-const conflictAfterMs = 6000;
+export const conflictAfterMs = 6000;
 /** Deleting a review leaves no other trace. */
 const reviewsLastMs = 300_000;
 
@@ -104,6 +104,8 @@ export class PullReader {
       this.unmergeable.delete(key);
       return cannotTell ? "unknown" : undefined;
     }
+    // One that is level with its base cannot conflict, so its recheck is slow or has failed.
+    if (pull.merge_base === pull.base.sha) return "unknown";
     const commits = `${pull.head.sha} ${pull.base.sha}`;
     const earlier = this.unmergeable.get(key);
     const since = earlier?.commits === commits ? earlier.since : performance.now();
