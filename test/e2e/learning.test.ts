@@ -11,12 +11,25 @@ const finding = {
   text: "Make build/ first.",
 };
 
-async function fail(world: World, prompt = "") {
+/** Claude Code writes its transcript a moment after the turn. */
+async function turnIsSaved(world: World, lastWords: string, times = 1) {
+  await world.reach("a", "idle");
+  const file = `.claude/projects/*/${(await world.session("a")).conversationId}.jsonl`;
+  await until(() => {
+    const [path] = new Bun.Glob(file).scanSync({ cwd: world.home, dot: true });
+    const lines = world.file(path).split("\n");
+    const said = lines.filter((line) => line.includes('"role":"user"') && line.includes(lastWords));
+    const after = lines.slice(lines.lastIndexOf(said.at(-1)));
+    return said.length >= times && after.some((line) => line.includes('"role":"assistant"'));
+  });
+}
+
+async function fail(world: World, nth: number, prompt = "") {
   const before = world.model.requests.length;
   await world.deliver("a", `${prompt} [[run: touch build/out]]`);
   await world.muster("answer", (await world.entry(/touch build/)).id, "yes");
   await until(() => world.model.requests.length >= before + 2);
-  await world.reach("a", "idle");
+  await turnIsSaved(world, failure, nth);
 }
 
 async function badDay(findings: object[]) {
@@ -24,8 +37,8 @@ async function badDay(findings: object[]) {
   const isLearning = ({ whole }) => whole.includes("You review one day");
   world.model.onAside((request) => (isLearning(request) ? JSON.stringify({ findings }) : undefined));
   await world.muster("new", "a", "--agent", "claude", "--env", `DEPLOY_TOKEN=${secrets.own}`);
-  await fail(world, `use ${secrets.planted} or ${secrets.own}`);
-  await fail(world);
+  await fail(world, 1, `use ${secrets.planted} or ${secrets.own}`);
+  await fail(world, 2);
   return Object.assign(world, { sent: () => world.model.asides.filter(isLearning) });
 }
 
@@ -48,9 +61,9 @@ describe.concurrent("learning, through a real headless Claude Code", () => {
     await until(() => world.file(".claude/CLAUDE.md").startsWith(`${notes}- Make build/ first.`));
 
     await world.deliver("a", "all is well now");
-    await world.reach("a", "idle");
+    await turnIsSaved(world, "all is well now");
     expect((await world.muster("learn")).applied).toMatchObject([{ recurrences: 0, seen: 2 }]);
-    await fail(world);
+    await fail(world, 3);
     const { applied, proposed } = await world.muster("learn");
     expect([applied[0].recurrences, proposed]).toEqual([1, []]);
 
