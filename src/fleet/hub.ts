@@ -24,7 +24,7 @@ import { encodeInvite, newMachineId } from "./invite";
 import { bucket, keys, mailStream, routerConsumer, subjects } from "./names";
 import { ensureServer, stopServer } from "./own-server";
 import type { FleetStore, Grant, Membership, OwnServer } from "./store";
-import { dial, hostOf, isLoopback, jsonIn, type Wire } from "./wire";
+import { dial, isLoopback, jsonIn, type Wire, withoutPort } from "./wire";
 
 type Parts = {
   store: FleetStore;
@@ -189,7 +189,9 @@ export class Hub {
     const start = async () => ensureServer(server, this.authority.secrets.serverConfig, files, await login.get());
     const ask = () => this.asSystem((system) => isStoring(system).catch(falseIfLate));
     // A name that leads through a router may fail to connect though the server is well.
-    const isDirect = this.self.address.servers.map(hostOf).every((host) => isLoopback(host) || host === server.listen);
+    const isDirect = this.self.address.servers
+      .map(withoutPort)
+      .every((host) => isLoopback(host) || host === server.listen);
     const isWell = () => (isDirect ? ask().catch(falseIfLate) : ask());
     await start();
     // One timeout alone may be this machine's sleep, or its load.

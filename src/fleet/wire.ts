@@ -18,10 +18,10 @@ export type Wire = {
 
 export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|\[?::1]?)$/i.test(host);
 
-export const hostOf = (server: string): string => server.replace(/:\d+$/, "").replace(/^\[|]$/g, "");
+export const withoutPort = (server: string): string => server.replace(/:\d+$/, "").replace(/^\[|]$/g, "");
 
 function tlsFor({ servers, isTls, ca }: Address): TlsOptions | undefined {
-  const hosts = servers.map(hostOf);
+  const hosts = servers.map(withoutPort);
   if (!isTls && hosts.every(isLoopback)) return undefined;
   // The client would check a server that is dialled by its IP address against the name "localhost".
   const checkIdentity = (_name: string, certificate: PeerCertificate) => {
