@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { transcriptName } from "../support/transcripts";
 import { until, World } from "../support/world";
 
 const failure = "cannot touch 'build/out': No such file";
@@ -14,10 +15,9 @@ const finding = {
 /** Claude Code writes its transcript a moment after the turn. */
 async function turnIsSaved(world: World, lastWords: string, times = 1) {
   await world.reach("a", "idle");
-  const file = `.claude/projects/*/${(await world.session("a")).conversationId}.jsonl`;
+  const file = transcriptName((await world.session("a")).conversationId, world.repo);
   await until(() => {
-    const [path] = new Bun.Glob(file).scanSync({ cwd: world.home, dot: true });
-    const lines = world.file(path).split("\n");
+    const lines = world.file(file).split("\n");
     const said = lines.filter((line) => line.includes('"role":"user"') && line.includes(lastWords));
     const after = lines.slice(lines.lastIndexOf(said.at(-1)));
     return said.length >= times && after.some((line) => line.includes('"role":"assistant"'));
