@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { z } from "zod";
 import { operation } from "../api/operation";
 import { Topic } from "../common/async";
@@ -7,13 +8,17 @@ import { preferences } from "./config-api";
 import type { Features } from "./features";
 
 const pageSize = 1000;
+const replayBatch = 100;
 const cursor = z.int().min(0);
 
 export function eventApi(features: Features) {
   const { events, views, layout } = features;
 
   /** Yields what `catchUp` yields, then every event from the moment that it finishes. */
-  async function* follow(catchUp: () => Iterable<Event>, signal: AbortSignal | undefined): AsyncGenerator<Event> {
+  async function* follow(
+    catchUp: () => Iterable<Event> | AsyncIterable<Event>,
+    signal: AbortSignal | undefined,
+  ): AsyncGenerator<Event> {
     const pending: Event[] = [];
     const arrived = new Topic();
     const unsubscribe = events.published.on((event) => {
@@ -30,18 +35,20 @@ export function eventApi(features: Features) {
     }
   }
 
-  /** Up to the last that is stored now, a page at a time. */
-  function* storedAfter(cursor: number): Generator<Event> {
+  /** Up to the last that is stored now. */
+  async function* storedAfter(cursor: number): AsyncGenerator<Event> {
     const last = events.cursor;
     for (
-      let page = events.after(cursor, pageSize);
-      page.length > 0;
-      page = events.after(page.at(-1)?.seq ?? last, pageSize)
+      let batch = events.after(cursor, replayBatch);
+      batch.length > 0;
+      batch = events.after(batch.at(-1)?.seq ?? last, replayBatch)
     ) {
-      for (const event of page) {
+      for (const event of batch) {
         if ((event.seq ?? 0) > last) return;
         yield event;
       }
+      // A reader that keeps up would otherwise have the daemon to itself.
+      await setImmediate();
     }
   }
 
