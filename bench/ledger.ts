@@ -12,6 +12,11 @@ import { vocabulary, words } from "./words";
 
 const [itemCount, eventCount] = [100_000, 1_000_000];
 const limitMs = 20;
+/** In every item, as an organization's name is. */
+const longName = "examplecorporationinternal";
+const [common, rare] = [vocabulary[0], vocabulary.at(-5)];
+const severalCommon = [2, 5].map((count) => vocabulary.slice(0, count).join(" "));
+const searches = [common, rare, "b", "bace", ...severalCommon, `${common} ${rare}`, longName, "nowhere"];
 
 /** Straight into the store, since a synced commit for each would take an hour. One item in ten is open. */
 export function fillLedger(world: World): void {
@@ -24,7 +29,7 @@ export function fillLedger(world: World): void {
       const [kind, isOpen, at] = [pick(kinds), random() < 0.1, Date.now() - (itemCount - number) * 600_000];
       const state = pick(allStates.filter((one) => isOpenState(kind, one) === isOpen));
       const id = `${kind}:${number}`;
-      item.run(id, kind, state, Number(isOpen), words(8), words(60), at);
+      item.run(id, kind, state, Number(isOpen), words(8), `${longName} ${words(60)}`, at);
       for (let line = 0; line < eventCount / itemCount; line++) {
         entry.run(id, at, words(5));
         event.run(new Date(at).toISOString(), JSON.stringify({ type: "item.changed", itemId: id, what: "reply" }));
@@ -34,9 +39,40 @@ export function fillLedger(world: World): void {
   })();
 }
 
-async function startTime(world: World): Promise<number> {
-  const start = () => timed(() => world.muster("daemon", "start"));
-  return median(await repeat(15, () => world.muster("daemon", "stop").then(start)));
+/** In turn with a home of one item, so that both meet the same noise. */
+async function measureStart(world: World): Promise<void> {
+  await using small = await fullHome();
+  await small.shell("first");
+  await small.muster("ledger", "add", "task", "the only one");
+  await small.muster("daemon", "stop");
+  const times = new Map<World, number[]>([small, world].map((home) => [home, []]));
+  for (let round = 0; round < 15; round++)
+    for (const [home, samples] of times) {
+      samples.push(await timed(() => home.muster("daemon", "start")));
+      await home.muster("daemon", "stop");
+    }
+  const [usual, large] = [...times.values()].map(median);
+  row("Daemon start", large, " ms", usual * 1.1, `1.1× ${figure(usual)} ms with one item`);
+}
+
+async function slowest(label: string, calls: ((round: number) => unknown)[]): Promise<void> {
+  const times = await repeat(calls.length, async (at) => median(await repeat(7, (n) => timed(() => calls[at](n)))));
+  row(`${label}, the slowest of ${calls.length} kinds`, Math.max(...times), " ms", limitMs);
+}
+
+/** With less than a page to find, a search cannot stop early. */
+async function measureFewOpen(world: World): Promise<void> {
+  await world.muster("daemon", "stop");
+  using db = new Database(world.path("muster/muster.db"));
+  db.run(
+    "UPDATE items SET is_open = 0, state = 'done' WHERE is_open AND rowid NOT IN (SELECT rowid FROM items WHERE is_open ORDER BY rowid LIMIT 20)",
+  );
+  await withApi(world, ({ ledger }) =>
+    slowest(
+      "A search when only the oldest 20 are open",
+      searches.map((search) => () => ledger.list({ search })),
+    ),
+  );
 }
 
 export async function measureLedger(): Promise<void> {
@@ -45,18 +81,13 @@ export async function measureLedger(): Promise<void> {
   await world.shell("first");
   await world.muster("ledger", "add", "task", "Ѧ the oldest");
   const commandTime = async (...args: string[]) => median(await repeat(20, () => timed(() => world.run(args))));
-  const small = { start: await startTime(world), list: await commandTime("ledger", "ls") };
+  const smallList = await commandTime("ledger", "ls");
   await world.muster("daemon", "stop");
   fillLedger(world);
-  row("Daemon start", await startTime(world), " ms", small.start * 1.1, `1.1× ${figure(small.start)} ms with one item`);
+  await measureStart(world);
 
   await withApi(world, async ({ ledger, workday }) => {
-    const slowest = async (label: string, calls: ((round: number) => unknown)[]) => {
-      const times = await repeat(calls.length, async (at) => median(await repeat(7, (n) => timed(() => calls[at](n)))));
-      row(`${label}, the slowest of ${calls.length} kinds`, Math.max(...times), " ms", limitMs);
-    };
     const listing = (filters: object[]) => filters.map((filter) => () => ledger.list(filter));
-    const [common, rare] = [vocabulary[0], vocabulary.at(-5)];
     const [{ id: middle }] = await ledger.list({ all: true, search: String(itemCount / 2) });
     await slowest(
       "A page",
@@ -74,10 +105,11 @@ export async function measureLedger(): Promise<void> {
     await slowest(
       "A search",
       listing(
-        [common, rare, "b", "bace", `${common} ${vocabulary[1]}`, `${common} ${rare}`, "nowhere"].flatMap((search) => [
+        searches.flatMap((search) => [
           { search },
           { search, all: true },
           { search, kind: "task" },
+          { search, kind: "workstream", state: "requested" },
         ]),
       ),
     );
@@ -87,6 +119,10 @@ export async function measureLedger(): Promise<void> {
       (round) => ledger.link({ item: `task:new-${round}`, type: "part-of", other: middle }),
       (round) => ledger.move({ item: `task:new-${round}`, state: "done" }),
     ]);
+    const additions = await repeat(2000, () =>
+      timed(() => ledger.add({ kind: "task", title: words(8), text: words(60) })),
+    );
+    row("A write, the slowest of 2,000 new items", Math.max(...additions), " ms", limitMs);
     await slowest("An item, or today", [() => ledger.show({ item: middle }), () => workday.status()]);
   });
   row(
@@ -94,7 +130,7 @@ export async function measureLedger(): Promise<void> {
     await commandTime("ledger", "ls"),
     " ms",
     undefined,
-    `${figure(small.list)} ms with one item`,
+    `${figure(smallList)} ms with one item`,
   );
   row("`muster status`", await commandTime("status"), " ms");
 
@@ -108,4 +144,5 @@ export async function measureLedger(): Promise<void> {
     (await timed(() => world.run(["ledger", "export", "--json"]))) / 1000,
     " s",
   );
+  await measureFewOpen(world);
 }

@@ -1,4 +1,4 @@
-import type { Database } from "bun:sqlite";
+import type { Database, SQLQueryBindings } from "bun:sqlite";
 import { MusterError } from "../common/errors";
 import { oneLine } from "../common/text";
 import { type Kind, type LinkType, linkTypes } from "./machines";
@@ -6,9 +6,11 @@ import type { Entry, Item } from "./tables";
 
 export type Filter = { kind?: Kind; state?: string; all?: boolean; search?: string; before?: string; limit?: number };
 
-const columns = `items.id, kind, state, is_open AS isOpen, items.title, items.text, url, fields, session_id AS sessionId,
+const columns = `id, kind, state, is_open AS isOpen, title, text, url, fields, session_id AS sessionId,
                  created_at AS createdAt, moved_at AS movedAt`;
 const entryColumns = "seq, item_id AS itemId, at, by, what, detail, news";
+/** SQLite's older Unicode tables split words at these few letters, and the index refuses a search term that it splits. */
+const indexedWord = /[[\p{L}\p{N}]--[\u19b0-\u19c0\u19c8\u19c9\u1cf2\u1cf3]]+/gv;
 
 export class LedgerReader {
   constructor(protected readonly db: Database) {}
@@ -28,24 +30,28 @@ export class LedgerReader {
   /** Newest first. Each word of a search matches the start of a word. */
   list({ kind, state, all, search, before, limit = -1 }: Filter): Item[] {
     const words = search
-      ?.match(/[\p{L}\p{N}]+/gu)
+      ?.normalize()
+      .match(indexedWord)
       ?.map((word) => `"${word}"*`)
       .join(" ");
     if (search?.trim() && !words) return [];
-    const position = words ? "item_words.rowid" : "position";
-    const tests: [string, string | number | undefined][] = [
-      ["item_words MATCH ?", words],
-      ["kind = ?", kind],
-      ["state = ?", state],
-      ["is_open = ?", all || state ? undefined : 1],
-      [`${position} < (SELECT position FROM items WHERE id = ?)`, before && this.require(before).id],
-    ];
-    const given = tests.flatMap(([test, value]) => (value === undefined ? [] : { test, value }));
-    const from = words ? "item_words CROSS JOIN items ON position = item_words.rowid" : "items";
-    const where = given.map(({ test }) => test).join(" AND ") || "1";
+    const filters = [
+      kind && "items WHERE kind = ?1",
+      state && "items WHERE state = ?2",
+      !all && !state && "items WHERE is_open = 1",
+      words && "item_words WHERE item_words MATCH ?3",
+    ].filter(Boolean);
+    const older = before ? "rowid < (SELECT position FROM items WHERE id = ?4)" : "TRUE";
+    // Each index gives its rows in order, so SQLite merges them and reads only the items of the page.
+    const matching = (filters.length > 0 ? filters : ["items WHERE TRUE"])
+      .map((rows) => `SELECT rowid FROM ${rows} AND ${older}`)
+      .join(" INTERSECT ");
     return this.select(
-      `${from} WHERE ${where} ORDER BY ${position} DESC LIMIT ?`,
-      ...given.map(({ value }) => value),
+      `items WHERE position IN (${matching} ORDER BY 1 DESC LIMIT ?5) ORDER BY position DESC`,
+      kind ?? null,
+      state ?? null,
+      words ?? null,
+      before ? this.require(before).id : null,
       limit,
     );
   }
@@ -88,9 +94,9 @@ export class LedgerReader {
     );
   }
 
-  private select(rest: string, ...values: (string | number)[]): Item[] {
+  private select(rest: string, ...values: SQLQueryBindings[]): Item[] {
     return this.db
-      .query<Omit<Item, "fields"> & { fields: string }, (string | number)[]>(`SELECT ${columns} FROM ${rest}`)
+      .query<Omit<Item, "fields"> & { fields: string }, SQLQueryBindings[]>(`SELECT ${columns} FROM ${rest}`)
       .all(...values)
       .map((row) => ({ ...row, isOpen: Boolean(row.isOpen), fields: JSON.parse(row.fields) }));
   }

@@ -19,12 +19,18 @@ export const ledgerMigrations: Migrations = {
        moved_at INTEGER NOT NULL
      ) STRICT;
      CREATE INDEX items_open ON items (is_open);
-     CREATE INDEX items_open_by_kind ON items (is_open, kind);
      CREATE INDEX items_by_kind ON items (kind);
      CREATE INDEX items_by_state ON items (state);
      CREATE INDEX items_by_move ON items (moved_at);
      CREATE INDEX items_held ON items (session_id) WHERE session_id IS NOT NULL;
-     CREATE VIRTUAL TABLE item_words USING fts5 (id, title, text, content = '', contentless_delete = 1, prefix = '1 2 3');
+     -- As many prefix lengths as FTS5 allows: for any other, it reads every match before it gives the first.
+     CREATE VIRTUAL TABLE item_words USING fts5 (
+       id, title, text, content = '', contentless_delete = 1, detail = none,
+       tokenize = 'unicode61 remove_diacritics 2',
+       prefix = '1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31'
+     );
+     -- Now and then a write merges a fixed number of pages, so small pages keep the slowest write short.
+     INSERT INTO item_words (item_words, rank) VALUES ('pgsz', 500);
      CREATE TABLE item_history (
        seq INTEGER PRIMARY KEY AUTOINCREMENT,
        item_id TEXT NOT NULL REFERENCES items (id),
