@@ -25,6 +25,7 @@ import { specSchema } from "../sessions/schema";
 import type { SessionStore } from "../sessions/store";
 import { Documents } from "../store/documents";
 import type { EventLog } from "../store/events";
+import { whenRoom } from "../store/patient-writes";
 import { rulesFile, typeNames } from "../workday/delegation/types";
 import { digestOf, type Evidence, gatherEvidence } from "./digest";
 import { type Finding, instructions, readFindings, timesIn } from "./findings";
@@ -76,6 +77,7 @@ export class Learner {
   start(scheduler: Scheduler): void {
     const { config, steering, sessions, log } = this.parts;
     const startedAt = Date.now();
+    const lastRunAt = () => this.runs.all().at(-1)?.at ?? startedAt;
     for (const cutShort of this.runs.all().filter(({ state }) => state === "running"))
       this.note({ ...cutShort, state: "failed", problem: "the daemon ended during it" });
     const learnUnlessHeld = async () => {
@@ -83,17 +85,14 @@ export class Learner {
       if (problem) this.note({ id: newId("l"), at: Date.now(), state: "held", problem, proposed: [], dropped: [] });
       else await this.learn({ hours: 24 });
     };
-    const fire = () => learnUnlessHeld().catch((error) => log.warn("learning failed", { cause: messageOf(error) }));
+    const fire = (now: number) =>
+      whenRoom(() => (lastRunAt() < now ? learnUnlessHeld() : undefined)).catch((error) =>
+        log.warn("learning failed", { cause: messageOf(error) }),
+      );
     const schedule = () => {
       const { learning, workday } = config.current();
       const cron = `${learning.at % 60} ${Math.floor(learning.at / 60) % 24} * * *`;
-      if (learning.enabled)
-        scheduler.set(
-          "learning",
-          { cron, zone: workday.time_zone ?? null },
-          this.runs.all().at(-1)?.at ?? startedAt,
-          fire,
-        );
+      if (learning.enabled) scheduler.set("learning", { cron, zone: workday.time_zone ?? null }, lastRunAt(), fire);
       else scheduler.delete("learning");
     };
     config.changed.on(schedule);
@@ -147,13 +146,14 @@ export class Learner {
 
   async learn({ hours }: { hours: number }): Promise<Run> {
     if (this.isRunning) throw new MusterError("Learning is running already. Wait for it to end.");
-    this.isRunning = true;
     // Stored first, so that a crash cannot make the evening's run happen twice.
     const started = this.note({ id: newId("l"), at: Date.now(), state: "running", proposed: [], dropped: [] });
+    const end = (outcome: Partial<Run>) => whenRoom(() => this.note({ ...started, ...outcome }));
+    this.isRunning = true;
     try {
       const { prompt, evidence, shown } = await this.prepare(hours);
       this.followUp(evidence);
-      if (shown.length === 0) return this.note({ ...started, state: "done" });
+      if (shown.length === 0) return await end({ state: "done" });
       const { answer, cost } = await this.call(prompt);
       const found = readFindings(answer, shown, this.lessons.all());
       if (!found)
@@ -166,9 +166,9 @@ export class Learner {
           (id) => proposed.push(id),
           (error) => found.dropped.push(`"${finding.title}": ${messageOf(error)}`),
         );
-      return this.note({ ...started, state: "done", cost, proposed, dropped: found.dropped });
+      return await end({ state: "done", cost, proposed, dropped: found.dropped });
     } catch (error) {
-      this.note({ ...started, state: "failed", problem: messageOf(error) });
+      await end({ state: "failed", problem: messageOf(error) });
       throw error;
     } finally {
       this.isRunning = false;
@@ -220,7 +220,7 @@ export class Learner {
       rmSync(cwd, { recursive: true, force: true }),
     );
     const { answer, cost, problem } = agent.headless.read(stdout);
-    if (cost) this.parts.db.run("INSERT INTO learning_costs VALUES (?, ?)", [Date.now(), cost]);
+    if (cost) await whenRoom(() => this.parts.db.run("INSERT INTO learning_costs VALUES (?, ?)", [Date.now(), cost]));
     if (answer !== undefined) return { answer, cost };
     throw new MusterError(
       `${agent.name} failed: ${oneLine(problem || stderr, 300) || "it gave no answer in time"}. Check that it is logged in.`,

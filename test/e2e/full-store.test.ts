@@ -1,4 +1,6 @@
+import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
+import { dayMs } from "../../src/common/clock";
 import { addClerk, heard } from "../support/clerk";
 import { addForge } from "../support/fake-github";
 import { fillStore } from "../support/full-store";
@@ -55,4 +57,25 @@ test("a job that comes due on a full disk runs once there is room", async () => 
   makeRoom();
   await until(() => heard(world).length > 0);
   expect((await world.muster("job", "show", "hourly")).runs).toMatchObject([{ outcome: "sent" }]);
+});
+
+test("learning that is refused on a full disk can be run later, and a run that comes due waits for room", async () => {
+  await using world = new World();
+  const states = async () => (await world.muster("learn", "ls")).runs.map(({ state }) => state);
+  await world.muster("daemon", "start");
+  const store = fillStore(world);
+  expect(await world.refusal("learn")).toContain("The disk is full");
+  store.makeRoom();
+  await world.muster("learn");
+
+  await world.muster("daemon", "stop");
+  using db = new Database(world.path("muster/muster.db"));
+  db.run("UPDATE learning_runs SET body = json_set(body, '$.at', ?)", [Date.now() - 2 * dayMs]);
+  await world.muster("daemon", "start");
+  const again = fillStore(world);
+  world.amend("", "[learning]\nenabled = true");
+  await Bun.sleep(500);
+  expect(await states()).toEqual(["done"]);
+  again.makeRoom();
+  await until(async () => (await states()).join() === "done,done");
 });
