@@ -1,6 +1,7 @@
 // The ledger at ten times a heavy user's size, beside a nearly empty one.
 import { Database } from "bun:sqlite";
 import { allStates, isOpenState, kinds } from "../src/ledger/machines";
+import { indexAfresh } from "../src/ledger/words";
 import type { World } from "../test/support/world";
 import { processes, withApi } from "./crew";
 import { fullHome } from "./home";
@@ -35,7 +36,7 @@ export function fillLedger(world: World): void {
         event.run(new Date(at).toISOString(), JSON.stringify({ type: "item.changed", itemId: id, what: "reply" }));
       }
     }
-    db.run("INSERT OR REPLACE INTO item_words (rowid, id, title, text) SELECT position, id, title, text FROM items");
+    indexAfresh(db);
   })();
 }
 

@@ -7,6 +7,7 @@ import type { Paths } from "../config/paths";
 import { replaceFile } from "../host/files";
 import { Forgotten } from "../knowledge/forgotten";
 import type { Lesson } from "../learning/lessons";
+import { indexAfresh } from "../ledger/words";
 import { Documents } from "../store/documents";
 import { configFiles, listBackups } from "./backups";
 import { damageIn, removeStore } from "./stores";
@@ -58,10 +59,9 @@ const goesWhole = (table: string, row: Record<string, unknown>, names: Forgotten
     ? names.isIn(String(row.subject)) || names.isIn(String(row.value))
     : /^(aliases|recents|last_screens)$/.test(table);
 /** The word indexes, which are made again. */
-const rebuilds: Record<string, string> = {
-  items:
-    "INSERT INTO item_words (item_words) VALUES ('delete-all'); INSERT INTO item_words (rowid, id, title, text) SELECT position, id, title, text FROM items",
-  texts: "INSERT INTO words (words) VALUES ('rebuild')",
+const rebuilds: Record<string, (db: Database) => void> = {
+  items: indexAfresh,
+  texts: (db) => db.run("INSERT INTO words (words) VALUES ('rebuild')"),
 };
 
 function eraseTable(db: Database, table: string, names: Forgotten, tally: Tally, place: string): void {
@@ -95,7 +95,7 @@ function eraseTable(db: Database, table: string, names: Forgotten, tally: Tally,
       `${place}: ${table}`,
     );
   }
-  if (rebuilds[table]) db.run(rebuilds[table]);
+  rebuilds[table]?.(db);
 }
 
 function eraseStore(file: string, place: string, names: Forgotten, tally: Tally): void {

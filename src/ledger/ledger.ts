@@ -8,6 +8,7 @@ import type { Change, EventLog } from "../store/events";
 import { checkMove, firstState, isOpenState, type Kind, type LinkType, movesFrom } from "./machines";
 import { LedgerReader } from "./reader";
 import type { Fields, Item, News } from "./tables";
+import { indexItem } from "./words";
 
 export type Draft = {
   id: string;
@@ -160,12 +161,7 @@ export class Ledger extends LedgerReader {
       this.db
         .query(upsert)
         .run(id, kind, state, Number(isOpen), title, text, url, JSON.stringify(fields), sessionId, createdAt, movedAt);
-      if (before?.title !== title || before.text !== text)
-        this.db
-          .query(
-            "INSERT OR REPLACE INTO item_words (rowid, id, title, text) SELECT position, id, title, text FROM items WHERE id = ?",
-          )
-          .run(id);
+      if (before?.title !== title || before.text !== text) indexItem(this.db, item);
       if (stamp)
         this.db
           .query("INSERT INTO item_history VALUES (NULL, ?, ?, ?, ?, ?, ?)")

@@ -84,12 +84,22 @@ test("filters combine, and pages follow one another with no gap", () => {
   fc.assert(property, fuzzing);
 });
 
-test("accents do not matter, however they are encoded", () => {
+test.each([
+  ["Résumé Việt", "resume viet"],
+  ["ọ̀rọ̀", "oro"],
+  ["한국어 문서", "문서"],
+  ["ガイド データ", "デー"],
+  ["Ελληνικά", "ελλην"],
+  ["йогурт ёлка", "ЙОГ"],
+  ["\u095bरूर", "\u091c\u093cरूर"],
+  ["山\ufa19社", "山\u795e"],
+  ["🦀rust fix🧪tests", "rust tests"],
+])("%s is found by itself and by %s, however either is encoded", (text, other) => {
   using books = emptyLedger();
-  books.write(1, "Résumé Việt");
-  books.write(2, "Résumé Việt".normalize("NFD"));
-  for (const search of ["resume viet", "résumé việt", "résumé việt".normalize("NFD")])
-    expect(books.found(search)).toEqual(["task:2", "task:1"]);
+  const forms = (words: string) => [words, words.normalize("NFC"), words.normalize("NFD")];
+  for (const [key, form] of forms(text).entries()) books.write(key, form);
+  for (const search of [text, other].flatMap(forms))
+    expect(books.found(search)).toEqual(["task:2", "task:1", "task:0"]);
 });
 
 test("a word with any letter or digit of Unicode in it can be searched for", () => {
@@ -98,7 +108,7 @@ test("a word with any letter or digit of Unicode in it can be searched for", () 
     /[\p{L}\p{N}]/u.test(one),
   );
   for (let at = 0; at < letters.length; at += 500) {
-    const word = `a${letters.slice(at, at + 500).join("a")}a`.normalize();
+    const word = `a${letters.slice(at, at + 500).join("a")}a`;
     books.write(1, word);
     expect(books.found(word)).toEqual(["task:1"]);
   }

@@ -3,15 +3,13 @@ import { MusterError } from "../common/errors";
 import { oneLine } from "../common/text";
 import { type Kind, type LinkType, linkTypes } from "./machines";
 import type { Entry, Item } from "./tables";
+import { wordsIn } from "./words";
 
 export type Filter = { kind?: Kind; state?: string; all?: boolean; search?: string; before?: string; limit?: number };
 
 const columns = `id, kind, state, is_open AS isOpen, title, text, url, fields, session_id AS sessionId,
                  created_at AS createdAt, moved_at AS movedAt`;
 const entryColumns = "seq, item_id AS itemId, at, by, what, detail, news";
-/** SQLite's older Unicode tables split words at these few letters, and the index refuses a search term that it splits. */
-const indexedWord = /[[\p{L}\p{N}]--[\u19b0-\u19c0\u19c8\u19c9\u1cf2\u1cf3]]+/gv;
-
 export class LedgerReader {
   constructor(protected readonly db: Database) {}
 
@@ -29,10 +27,8 @@ export class LedgerReader {
 
   /** Newest first. Each word of a search matches the start of a word. */
   list({ kind, state, all, search, before, limit = -1 }: Filter): Item[] {
-    const words = search
-      ?.normalize()
-      .match(indexedWord)
-      ?.map((word) => `"${word}"*`)
+    const words = wordsIn(search ?? "")
+      .map((word) => `"${word}"*`)
       .join(" ");
     if (search?.trim() && !words) return [];
     const filters = [
@@ -50,7 +46,7 @@ export class LedgerReader {
       `items WHERE position IN (${matching} ORDER BY 1 DESC LIMIT ?5) ORDER BY position DESC`,
       kind ?? null,
       state ?? null,
-      words ?? null,
+      words,
       before ? this.require(before).id : null,
       limit,
     );

@@ -4,6 +4,7 @@ import { systemClock } from "../common/clock";
 import { MusterError } from "../common/errors";
 import { Ledger } from "../ledger/ledger";
 import { ledgerMigrations, signatureOf } from "../ledger/tables";
+import { indexAfresh } from "../ledger/words";
 import { Proposals } from "../proposals/proposals";
 import { ruleMigrations } from "../proposals/rules";
 import { proposalMigrations } from "../proposals/store";
@@ -41,10 +42,10 @@ export class Books {
     const db = openDatabase(":memory:", [eventMigrations, ledgerMigrations, proposalMigrations, ruleMigrations]);
     db.run("ATTACH ? AS real", [this.real.db.filename]);
     db.run(`INSERT INTO main.items SELECT * FROM real.items WHERE is_open = 1;
-            INSERT INTO main.item_words (rowid, id, title, text) SELECT position, id, title, text FROM main.items;
             INSERT INTO main.item_history SELECT * FROM real.item_history WHERE item_id IN (SELECT id FROM main.items);
             INSERT INTO main.item_links SELECT * FROM real.item_links WHERE source IN (SELECT id FROM main.items) AND target IN (SELECT id FROM main.items);
             DETACH real`);
+    indexAfresh(db);
     const events = new EventLog(db);
     const refuse = () => Promise.reject(new MusterError("Nothing is performed in a rehearsal."));
     this.copy = {
