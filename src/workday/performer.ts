@@ -4,6 +4,7 @@ import type { Action } from "../proposals/actions";
 import type { Performer } from "../proposals/proposals";
 import { refusal } from "../pulls/landing";
 import { whyMoved, whyNotGreen } from "../pulls/plan";
+import { readUntilRechecked } from "../pulls/standing";
 import type { Outside } from "./ports";
 
 type Of<Type extends Action["type"]> = Extract<Action, { type: Type }>;
@@ -40,7 +41,7 @@ export function performerFor(outside: Pick<Outside, "services">, hands: Hands): 
 
   async function merge({ pull: ref, sha }: Of<"merge">): Promise<void> {
     const forge = await forgeAt(ref.host);
-    const [pull] = await forge.pulls([ref]);
+    const pull = await readUntilRechecked(async () => (await forge.pulls([ref]))[0]);
     if (!pull) throw new MusterError("The forge no longer has that pull request. Check its address.");
     const obstacle = whyMoved(pull, sha) ?? whyNotGreen(pull, { withoutChecks: true, byUser: true });
     if (obstacle) throw refusal(pull, obstacle);

@@ -164,7 +164,11 @@ describe.skipIf(!giteaProgram)("the workday against Gitea", () => {
     await item(world, id, "awaiting-review");
     expect(await world.refusal("approve", stale.id)).toContain("a push since");
     await world.pull(({ note }) => note.includes("waits for you"));
-    await world.muster("approve", (await world.muster("propose", "merge", id)).id);
+    const proposal = await world.muster("propose", "merge", id);
+    const { id: pullId } = await world.api("owner", "GET", "pulls/1");
+    gitea.setCheck(pullId, "running");
+    const rechecked = Bun.sleep(1500).then(() => gitea.setCheck(pullId, "passed"));
+    await Promise.all([world.muster("approve", proposal.id), rechecked]);
     await item(world, id, "merged");
     expect(world.model.requests).toHaveLength(2);
   });
